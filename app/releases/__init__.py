@@ -6,7 +6,7 @@ from app.releases.dataset_card import HUB_LICENSES, markdown_table
 from app.releases.downloads import DownloadResponse, FilterFields
 from app.releases.manifest import Archive, Manifest, open_archive
 from app.releases.pages import WORDS, filter_choices
-from app.releases.publishing import start_release
+from app.releases.publishing import publish_release, start_release
 from app.releases.store import (
     ReleaseLink,
     ReleaseView,

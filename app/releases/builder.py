@@ -4,8 +4,8 @@ import io
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Mapping
-from contextlib import closing
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -108,16 +108,22 @@ def release_file(
     arena: Arena, path: Path, options: ExportOptions, about: About, progress: Progress = silent
 ) -> tuple[Manifest, list[SnapshotLink]]:
     """Writes the file whole or not at all, and pins its snapshots for good."""
+    with writing(path) as out:
+        manifest, released = make_release(arena, out, options, about, progress)
+    with snapshots_of(arena, released, progress) as snapshot_ids, arena.db.write() as session:
+        pin(session, snapshot_ids, f"release file of {manifest.created_at}")
+        return manifest, snapshot_links(session, snapshot_ids)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[IO[bytes]]:
     try:
         with written_whole(path) as out:
-            manifest, released = make_release(arena, out, options, about, progress)
+            yield out
     except OSError as error:
         raise UserError(
             f"{path}: it cannot be written ({error.strerror}). Check the folder and its free space."
         ) from None
-    with snapshots_of(arena, released, progress) as snapshot_ids, arena.db.write() as session:
-        pin(session, snapshot_ids, f"release file of {manifest.created_at}")
-        return manifest, snapshot_links(session, snapshot_ids)
 
 
 def rated_votes(

@@ -7,7 +7,8 @@ import shutil
 import tempfile
 import unicodedata
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
@@ -15,18 +16,28 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from sqlalchemy import delete, select, update
 
+from app.auth import log_action
 from app.context import Arena
 from app.db import bulk, now
+from app.errors import UserError
 from app.exports import ExportOptions, Filters, columns
 from app.formats import MB
 from app.formats.writing import encode_votes
 from app.jobs import Progress, RunningTask, Started, Task, silent, start_task, waiting_for
 from app.leaderboard.fitting import pin
 from app.notices import Notice
-from app.releases.builder import About, make_release, pack
+from app.releases.builder import About, make_release, pack, writing
 from app.releases.manifest import BOARDS, CARD, VOTES, Manifest, checksum, open_archive
-from app.releases.snapshots import snapshots_of
-from app.releases.store import LOCK, find_release, release_bytes, withdrawn_authors
+from app.releases.snapshots import ReleasedVotes, snapshots_of
+from app.releases.store import (
+    LOCK,
+    ReleaseView,
+    find_release,
+    get_release,
+    release_bytes,
+    set_public,
+    withdrawn_authors,
+)
 from app.releases.tables import Release, ReleaseAuthor, ReleaseChunk
 
 _ROWS_AT_ONCE = 500
@@ -57,16 +68,65 @@ def keep_release(
     """It starts out private."""
     with tempfile.TemporaryFile() as file:
         manifest, released = make_release(arena, file, options, about, progress)
-        progress(Notice("storing"), None)
         with waiting_for(arena, LOCK, progress):
-            stored = _store(arena, file, manifest)
-            with snapshots_of(arena, released, progress) as snapshot_ids, arena.db.write() as session:
-                base = f"{_slug(manifest.title)}-{manifest.created_at[:10]}"
-                names = itertools.chain([base], (f"{base}-{number}" for number in itertools.count(2)))
-                name = next(name for name in names if find_release(session, name) is None)
-                release = Release(name=name, created_by=by, snapshot_ids=snapshot_ids, **stored)
-                session.add(release)
-                pin(session, snapshot_ids, f"release {name}")
+            return _keep(arena, file, manifest, released, manifest.title, by, progress)
+
+
+def publish_release(
+    arena: Arena, path: Path, options: ExportOptions, about: About, *, by: str, progress: Progress = silent
+) -> tuple[Manifest, ReleaseView, bool]:
+    """Writes the file, and offers it to everyone. Also says whether it is new.
+
+    Where today's release of the very same contents is kept already, that one is written and offered.
+    """
+    if options.texts and not options.mask:
+        raise UserError("A release with unmasked texts cannot be published. Leave out --no-mask.")
+    with tempfile.TemporaryFile() as file, ExitStack() as held:
+        with writing(path) as out:
+            manifest, released = make_release(arena, file, options, about, progress)
+            held.enter_context(waiting_for(arena, LOCK, progress))
+            if twin := _same_contents(arena, manifest):
+                out.writelines(release_bytes(arena, twin))
+            else:
+                file.seek(0)
+                shutil.copyfileobj(file, out, MB)
+        name = (twin or _keep(arena, file, manifest, released, path.stem, by, progress)).name
+        with arena.db.write() as session:
+            if twin is None:
+                log_action(session, by, "release_made", title=manifest.title)
+            release = get_release(session, name)
+            if is_new := not release.public:
+                set_public(session, name, True, by=by)
+            return manifest, ReleaseView.of(session, release), is_new
+
+
+def _same_contents(arena: Arena, manifest: Manifest) -> Release | None:
+    """The card is among the files, and states the day, the title, the licence and the description."""
+    files = manifest.model_dump()["files"]
+    with arena.db.read() as session:
+        kept = session.scalars(select(Release).order_by(Release.public.desc(), Release.id))
+        return next((each for each in kept if each.manifest["files"] == files), None)
+
+
+def _keep(
+    arena: Arena,
+    file: IO[bytes],
+    manifest: Manifest,
+    released: ReleasedVotes,
+    called: str,
+    by: str,
+    progress: Progress,
+) -> Release:
+    """Call with the lock held."""
+    progress(Notice("storing"), None)
+    stored, day = _store(arena, file, manifest), manifest.created_at[:10]
+    with snapshots_of(arena, released, progress) as snapshot_ids, arena.db.write() as session:
+        base = f"{_slug(called.removesuffix(day))}-{day}"
+        names = itertools.chain([base], (f"{base}-{number}" for number in itertools.count(2)))
+        name = next(name for name in names if find_release(session, name) is None)
+        release = Release(name=name, created_by=by, snapshot_ids=snapshot_ids, **stored)
+        session.add(release)
+        pin(session, snapshot_ids, f"release {name}")
     return release
 
 

@@ -13,7 +13,7 @@ from app.cli.steps import steps
 from app.errors import UserError
 from app.exports import ExportOptions, Filters, export_file, undated_note
 from app.notices import counted
-from app.releases import RELEASE_WORDING, About, release_file
+from app.releases import RELEASE_WORDING, About, publish_release, release_file
 from app.studies.exports import verify_archive
 
 _CHOOSING, _RELEASE = "Choosing votes", "For a release"
@@ -57,21 +57,40 @@ def export(
     description: Annotated[
         str, typer.Option(help="Markdown for the card, such as credits.", rich_help_panel=_RELEASE)
     ] = "",
+    publish: Annotated[
+        bool,
+        typer.Option(
+            "--publish", help="Also offer it to everyone on the Data page.", rich_help_panel=_RELEASE
+        ),
+    ] = False,
 ) -> None:
     is_release = path.suffix.lower() == ".zip"
     if not path.name.lower().endswith(_ENDINGS) or path.is_dir():
         raise UserError(f"{path} does not name a file to write. End it in .jsonl, .csv, .parquet or .zip.")
-    if (title or license or description) and not is_release:
-        raise UserError("--title, --license and --description are for a release. End the path in .zip.")
+    if (title or license or description or publish) and not is_release:
+        raise UserError(
+            "--title, --license, --description and --publish are for a release. End the path in .zip."
+        )
     options = ExportOptions(
         Filters(since, until, model, category, language, source, counted_only), text, mask, attachments
     )
-    warnings, pinned = [], []
+    warnings, pinned, published = [], [], []
     with open_arena() as arena, steps() as show:
         if arena.settings.config_path:
             sync_models(arena)  # a code name that is new in the file holds at once
         if is_release:
-            manifest, snapshots = release_file(arena, path, options, About(title, license, description), show)
+            about = About(title, license, description)
+            if publish:
+                manifest, kept, is_new = publish_release(
+                    arena, path, options, about, by=command_admin(), progress=show
+                )
+                snapshots, site = kept.snapshots, (arena.config.server.public_url or "").rstrip("/")
+                done = "Published it" if is_new else "The same release is already published"
+                published = [f"{done} as {kept.name}: {site}/data#{kept.name}"]
+                if not arena.config.ratings.public:
+                    warnings.append("The leaderboard is for admins only, but this release shows its boards.")
+            else:
+                manifest, snapshots = release_file(arena, path, options, about, show)
             votes, undated = manifest.votes, manifest.undated_omitted
             pinned = [
                 f"Pinned {each.method}{f' of {each.source}' if each.source else ''}: {each.url}"
@@ -92,7 +111,7 @@ def export(
             log_action(session, command_admin(), code, path=str(path))
             if attachments:
                 log_action(session, command_admin(), "exported_attachments", path=str(path))
-    print_lines(f"Wrote {counted(votes, 'vote')} to {path}.")
+    print_lines(f"Wrote {counted(votes, 'vote')} to {path}.", *published)
     for line in pinned:
         print_note(line)
     print_warnings(warnings)
