@@ -13,6 +13,7 @@ import app.releases.tables
 import app.studies.scores.tables
 import app.studies.tables
 import app.texts.tables
+import app.topics.tables
 import app.voters.tables
 import app.votes.tables  # noqa: F401
 from app.db.schema import Base

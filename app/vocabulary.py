@@ -35,6 +35,8 @@ IMAGE_CATEGORY = "image"
 
 CATEGORY_SEPARATOR = "|"
 """A vote in several categories has them sorted, and joined by this."""
+TOPIC_PREFIX = "topic:"
+"""Among categories, a topic has this before its name."""
 _OTHER_SPELLINGS = {"math": "maths", "creative_writing": "writing"}
 
 
@@ -60,3 +62,21 @@ def category_spellings(category: str) -> list[str]:
     """Every value under which a battle of this category may be stored."""
     name = board_category(category)
     return [name, *(other for other, ours in _OTHER_SPELLINGS.items() if ours == name)]
+
+
+def topic_named(category: str) -> str | None:
+    """The topic that a category stands for, if it does."""
+    return category.removeprefix(TOPIC_PREFIX) or None if category.startswith(TOPIC_PREFIX) else None
+
+
+def join_topics(categories: str | None, topics: str | None) -> str | None:
+    """A vote's categories with its topics among them."""
+    names = {*categories_in(categories), *(TOPIC_PREFIX + name for name in categories_in(topics))}
+    return CATEGORY_SEPARATOR.join(sorted(names)) or None
+
+
+def split_topics(joined: str) -> tuple[str | None, str | None]:
+    """Undoes `join_topics`."""
+    names = categories_in(joined)
+    categories = CATEGORY_SEPARATOR.join(name for name in names if not topic_named(name))
+    return categories or None, CATEGORY_SEPARATOR.join(filter(None, map(topic_named, names))) or None

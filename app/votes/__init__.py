@@ -12,4 +12,5 @@ from app.votes.load import (
     public_sources,
 )
 from app.votes.source_names import SourceNames
-from app.votes.tables import LIVE_SOURCE_ID, Cohort, Exclusion, Source, Vote
+from app.votes.tables import LIVE_SOURCE_ID, Cohort, Exclusion, Source, TopicList, Vote, VoteTopics
+from app.votes.topics import TOPICS, next_topics_revision, topics_revision, with_topics

@@ -17,6 +17,7 @@ from app.vocabulary import IMAGE_CATEGORY, STYLE_COLUMNS, STYLE_TERMS, board_cat
 from app.votes.ledger import select_votes
 from app.votes.source_names import SourceNames
 from app.votes.tables import Source, Vote
+from app.votes.topics import with_topics
 
 
 class Slice(NamedTuple):
@@ -73,6 +74,7 @@ class StoredVotes:
     tossed: Mask
     # Why a vote is left out, "same_model" included; -1 where it counts.
     reason: Labels
+    # With the topics, which may change, unlike the vote's own categories.
     category: Labels
     language: Labels
     # Each `Vote.prompt_id`, by its code in `votes.prompt`.
@@ -164,7 +166,7 @@ def load_votes(session: Session, only: ColumnElement[bool] | None = None) -> Sto
         source_ids=table["source_id"].to_numpy(),
         tossed=table["tossed"].to_numpy(),
         reason=reasons_left_out(Labels.of(table["reason"]), model_a == model_b),
-        category=Labels.of(table["category"]),
+        category=with_topics(session, table["id"].to_numpy(), Labels.of(table["category"])),
         language=Labels.of(table["language"]),
         prompt_ids=prompts.names,
         sources=named_sources(session, private=chosen),

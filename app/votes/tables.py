@@ -1,7 +1,7 @@
 import uuid
 from datetime import datetime
 
-from sqlalchemy import CheckConstraint, ForeignKey, Index, SmallInteger, false
+from sqlalchemy import JSON, CheckConstraint, ForeignKey, Index, SmallInteger, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 # The tables that foreign keys here point to.
@@ -67,6 +67,35 @@ class Vote(Base):
     lists_b: Mapped[int | None]
     bold_a: Mapped[int | None]
     bold_b: Mapped[int | None]
+
+
+class TopicList(Base):
+    """`[topics]` as it has stood at some time."""
+
+    __tablename__ = "topic_lists"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    # Of the model's name, and of the topics in any order.
+    digest: Mapped[str] = mapped_column(unique=True)
+    # Each topic's sentence, by its name.
+    topics: Mapped[dict[str, str]] = mapped_column(JSON)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class VoteTopics(Base):
+    """Labels beside a vote. Names are sorted, and joined by CATEGORY_SEPARATOR; empty says that none fits."""
+
+    __tablename__ = "vote_topics"
+
+    vote_id: Mapped[int] = mapped_column(BigId, ForeignKey("votes.id", ondelete="CASCADE"), primary_key=True)
+    assigned: Mapped[str | None]
+    # Who assigned them, and from which list. None for those that came with an import.
+    version_id: Mapped[int | None] = mapped_column(ForeignKey("model_versions.id"))
+    list_id: Mapped[int | None] = mapped_column(ForeignKey("topic_lists.id"))
+    # An admin's.
+    corrected: Mapped[str | None]
+    # See `next_topics_revision`.
+    revision: Mapped[int] = mapped_column(BigId, index=True)
 
 
 class Cohort(Base):

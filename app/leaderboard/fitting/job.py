@@ -22,7 +22,7 @@ from app.leaderboard.words import board_title
 from app.rating import Method
 from app.settings import RatingsConfig
 from app.text import storable
-from app.votes import IN_FORCE, Exclusion, Slice, Source, Vote
+from app.votes import IN_FORCE, Exclusion, Slice, Source, Vote, topics_revision
 
 log = logging.getLogger(__name__)
 JOB_NAME = "refit"
@@ -148,6 +148,7 @@ def _inputs(session: Session, config: RatingsConfig) -> str:
         [repr(tuple(row)) for query in queries for row in session.execute(query)],
         sorted((id_, model.name, model.rated_id) for id_, model in public_models(session).items()),
         count_trials(session),
+        topics_revision(session),
         config.model_dump(include={"anchor", "rounds", "seed", "max_slices"}),
         __version__,
     )

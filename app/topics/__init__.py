@@ -1,0 +1,1 @@
+"""Has a model label votes with the operator's topics, and lets admins correct it."""
