@@ -4,10 +4,12 @@ import hashlib
 import hmac
 import secrets
 import threading
+from functools import cached_property
 
 from app.db import Database, Secret, insert, migrate
 from app.providers import Endpoint, Provider, Readiness, open_provider
 from app.settings import ModelConfig, Settings
+from app.translations import Languages
 
 
 class Providers:
@@ -53,6 +55,10 @@ class Arena:
         self._secret_key = settings.secret_key or self._kept_secret("secret_key")
         # Kept apart from ARENA_SECRET_KEY, so that changing that one renames no voter.
         self._pseudonym_key = self._kept_secret("pseudonym_key")
+
+    @cached_property
+    def languages(self) -> Languages:
+        return Languages(self.config.site.language, self.config.site.languages, self.settings.translations)
 
     def sign(self, purpose: str, value: str) -> str:
         """A keyed hash, for things that may stop being valid when ARENA_SECRET_KEY changes."""

@@ -63,7 +63,7 @@ from app.studies.people import pages as study_pages
 from app.studies.scores import PublishedCards
 from app.texts import COPIES_JOB
 from app.texts.attachments import expire_uploads
-from app.web import logo
+from app.web import language, logo
 from app.web.errors import handle_errors
 from app.web.guard import Guard
 from app.web.parameters import refuse_repeated_parameters
@@ -100,6 +100,7 @@ ROUTERS = [
     integrity_pages.router,
     cohort_pages.router,
     logo.router,
+    language.router,
     health.router,
     metrics.router,
     reference.router,
@@ -152,6 +153,7 @@ def create_app(arena: Arena | None = None) -> FastAPI:
     server = arena.config.server
     app.add_middleware(GZipMiddleware, minimum_size=2000, compresslevel=4)
     app.add_middleware(Guard, server=server)
+    app.add_middleware(language.SpeakLanguage, languages=arena.languages)
     app.add_middleware(MeasureRequests, log_requests=server.log_requests)
     app.add_middleware(ProxyHeadersMiddleware, trusted_hosts=[str(net) for net in server.trusted_proxies])
     return app

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from string import Formatter
 from typing import Any, Self
 
+from app.languages import LocalFormatter, _, current_language, joined, translated
 from app.vocabulary import describe_reason
 
 _NAMES_SHOWN = 5
@@ -31,13 +31,14 @@ class Notice:
         )
 
 
-class Wording(Formatter):
+class Wording(LocalFormatter):
     """A table of sentences by code, in the syntax of `str.format`, with five more formats.
 
     `{votes:count vote}` gives "1,200 votes", `{models:list}` gives "P, Q and R", `{value:quote}` quotes a
     value from a file, `{reason:reason}` says why a vote is left out, and `{cause:notice}` words a notice that
     is held in another. `{control[encoding]}` is whatever the front end calls that option: a flag in the
     terminal, a field's label on a page. `controls` has the words for a front end that gives none.
+    A sentence that is marked with `N_` is said in the reader's language.
     """
 
     def __init__(self, sentences: Mapping[str, str], controls: Mapping[str, str] | None = None) -> None:
@@ -45,7 +46,9 @@ class Wording(Formatter):
 
     def say(self, notice: Notice, controls: Mapping[str, str] | None = None) -> str:
         control = {**self.controls, **(controls or {})}
-        return self.vformat(self.sentences[notice.code], (), {"control": control, **notice.params})
+        return self.vformat(
+            translated(self.sentences[notice.code]), (), {"control": control, **notice.params}
+        )
 
     def say_all(self, notices: Iterable[Notice]) -> str:
         return " ".join(map(self.say, notices))
@@ -66,14 +69,16 @@ class Wording(Formatter):
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    """Translators get the noun where a marked sentence has `:count noun`. Elsewhere, use `ngettext`."""
+    singular = "{n:,} " + noun
+    return LocalFormatter().format(current_language().message(singular, singular + "s", number), n=number)
 
 
 def listed(names: Iterable[str]) -> str:
     ordered = sorted(names)
     if len(ordered) > _NAMES_SHOWN:
-        ordered[_NAMES_SHOWN - 1 :] = [f"{len(ordered) - _NAMES_SHOWN + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(ordered[:-1]), ordered[-1]]))
+        ordered[_NAMES_SHOWN - 1 :] = [_("{rest:,} more", rest=len(ordered) - _NAMES_SHOWN + 1)]
+    return joined(ordered)
 
 
 def quoted(value: object, width: int = _QUOTE_WIDTH) -> str:

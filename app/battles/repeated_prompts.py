@@ -45,8 +45,10 @@ _USES = select(_own.c.repeats, _own.c.votes, _others.c.voters).join_from(_own, _
 
 
 def example_of(arena: Arena, battle: Battle) -> str | None:
-    """The site's example prompt that a battle began with, if any."""
-    examples = arena.config.site.example_prompts
+    """The site's example prompt that a battle began with, in any language."""
+    given = arena.config.site.example_prompts
+    listed = [text for texts in given.values() for text in texts] if isinstance(given, dict) else given
+    examples = {language.message(text) for language in arena.languages.offered.values() for text in listed}
     return next((text for text in examples if prompt_hash(arena, text) == battle.prompt_hash), None)
 
 

@@ -26,6 +26,7 @@ COMMANDS = {
         "Check the config, the database and every model, and say how to fix what fails.\n\n"
         "Each model is asked one short question. Exits with 1 where a check fails.",
     ),
+    "translate": ("translate:translate", "Write a .po file, to add a language or to correct one."),
     "rate": ("rate:rate", "Rate the models in vote files, with no server or database."),
     "audit": ("audit:audit", "Flag suspect voters, and say how few votes first place rests on."),
     "agreement": (

@@ -1,26 +1,13 @@
-"""`[site]` and `[battles]`: what voters see, and how battles run."""
+"""`[battles]`: how battles run."""
 
 import re
-from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints, field_validator
 
-from app.settings.section import Name, Section
+from app.settings.section import Section
 
 CategoryName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_-]{0,39}$")]
-
-
-class SiteConfig(Section):
-    name: Name = "Preference Arena"
-    logo: Path | None = None
-    welcome: str = "Ask anything. Two anonymous models answer, and you say which did better."
-    example_prompts: list[str] = [
-        "Explain why the sky is blue to a ten-year-old.",
-        "Write a four-line poem about the first day of spring.",
-        "Write a Python function that checks whether a word is a palindrome.",
-        "Give me three tips for sleeping better.",
-    ]
 
 
 class BattlesConfig(Section):

@@ -5,7 +5,7 @@ from typing import Any, Self
 from pydantic import model_validator
 
 from app.settings.attachments import AttachmentsConfig
-from app.settings.battles import BattlesConfig, SiteConfig
+from app.settings.battles import BattlesConfig
 from app.settings.datasets import DatasetsConfig
 from app.settings.integrity import IntegrityConfig
 from app.settings.limits import LimitsConfig
@@ -15,6 +15,7 @@ from app.settings.sandbox import SandboxConfig
 from app.settings.section import Name, Section
 from app.settings.server import ServerConfig
 from app.settings.sign_in import SignInConfig
+from app.settings.site import SiteConfig
 
 
 class Config(Section):

@@ -15,6 +15,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from app.errors import UserError
 from app.settings.config import Config
+from app.settings.site import EACH, ONE
 from app.text import match_encoding
 
 DEFAULT_CONFIG = Path("arena.toml")
@@ -55,6 +56,12 @@ class Settings:
     def beside_config(self, path: Path) -> Path:
         """A path in the config file is relative to that file."""
         return (self.config_path.parent if self.config_path else Path()) / path.expanduser()
+
+    @property
+    def translations(self) -> Path | None:
+        """The folder of the operator's own `.po` files."""
+        folder = self.config.site.translations
+        return folder and self.beside_config(folder)
 
 
 def read_environment() -> Environment:
@@ -106,7 +113,7 @@ def _likely_cause(text: str, error: tomllib.TOMLDecodeError) -> str:
 
 
 def _describe(fault: ErrorDetails) -> str:
-    location = fault["loc"]
+    location = [part for part in fault["loc"] if part not in (ONE, EACH)]
     where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
     if fault["type"] == "extra_forbidden":
         nearest = difflib.get_close_matches(str(location[-1]).lower(), _keys_at(location[:-1]), 1, cutoff=0)

@@ -12,7 +12,9 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.exceptions import HTTPException
 
 from app.errors import Unavailable, UserError
+from app.languages import _, speaking
 from app.text import storable
+from app.web.language import language_of
 from app.web.templating import render
 
 log = logging.getLogger(__name__)
@@ -82,4 +84,7 @@ def handle_errors(app: FastAPI) -> None:
 
     @app.exception_handler(Exception)
     def crash(request: Request, error: Exception) -> Response:
-        return _respond(request, 500, "Something went wrong on our side. It has been logged.", "internal", {})
+        # This runs outside every middleware.
+        with speaking(language_of(request)):
+            detail = _("Something went wrong on our side. It has been logged.")
+            return _respond(request, 500, detail, "internal", {})

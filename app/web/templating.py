@@ -15,9 +15,11 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from app import __version__
+from app.languages import N_, current_language, gettext_html, local, ngettext_html, translated
 from app.resources import STATIC, TEMPLATES
 from app.settings import Config
 from app.web.access import get_arena
+from app.web.language import is_english_only, messages_for_scripts, switch_address
 
 LOGO_PATH = "/logo"
 
@@ -35,22 +37,34 @@ environment = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-environment.globals.update(static_url=static_url, version=__version__)
+environment.globals.update(
+    static_url=static_url, version=__version__, _=gettext_html, ngettext=ngettext_html, N_=N_
+)
+environment.globals.update(current_language=current_language, messages_for_scripts=messages_for_scripts)
+environment.globals.update(is_english_only=is_english_only, switch_address=switch_address)
+environment.filters.update(local=local, translated=translated)
 
 
 def render_text(request: Request, template: str, context: Mapping[str, Any] | None = None) -> str:
-    config = get_arena(request).config
+    arena = get_arena(request)
+    config = arena.config
     logo_url = LOGO_PATH if config.site.logo else None
     shared = {"request": request, "site": config.site, "logo_url": logo_url, "nav": _nav(config)}
+    shared["site_languages"] = arena.languages
     return environment.get_template(template).render({**shared, **(context or {})})
 
 
 def _nav(config: Config) -> list[tuple[str, str]]:
-    links = [("Battle", "/"), ("Leaderboard", "/leaderboard"), ("My battles", "/me"), ("Data", "/data")]
+    links = [
+        (N_("Battle"), "/"),
+        (N_("Leaderboard"), "/leaderboard"),
+        (N_("My battles"), "/me"),
+        (N_("Data"), "/data"),
+    ]
     if config.battles.named_mode == "everyone":
-        links.insert(1, ("Side by side", "/side-by-side"))
+        links.insert(1, (N_("Side by side"), "/side-by-side"))
     if config.sign_in.required_of_voters:
-        links.append(("Sign out", "/sign-out"))
+        links.append((N_("Sign out"), "/sign-out"))
     return links
 
 

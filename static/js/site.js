@@ -1,5 +1,7 @@
 // Behaviours that any page can ask for with a data attribute.
 
+import { _ } from "./language.js";
+
 function toggleTheme() {
   const root = document.documentElement;
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
@@ -37,9 +39,9 @@ async function copy(button) {
   button.dataset.label ??= label.textContent;
   try {
     await writeToClipboard(source.value ?? source.textContent);
-    label.textContent = "Copied";
+    label.textContent = _("Copied");
   } catch {
-    label.textContent = "Could not copy";
+    label.textContent = _("Could not copy");
   }
   setTimeout(() => (label.textContent = button.dataset.label), 1500);
 }
@@ -48,6 +50,14 @@ document.addEventListener("click", ({ target }) => {
   if (target.closest(".theme-toggle")) toggleTheme();
   const copyButton = target.closest("[data-copy]");
   if (copyButton) copy(copyButton);
+  if (!target.closest(".language-switch")) document.querySelector(".language-switch")?.removeAttribute("open");
+});
+
+document.addEventListener("keydown", ({ key }) => {
+  const menu = document.querySelector(".language-switch[open]");
+  if (key !== "Escape" || !menu) return;
+  menu.open = false;
+  menu.querySelector("summary").focus();
 });
 
 document.addEventListener(

@@ -1,0 +1,112 @@
+"""Reads a `.po` file, and refuses a translation that could not be filled in."""
+
+import gettext
+import io
+import logging
+from pathlib import Path
+from string import Formatter
+
+from babel.core import Locale, UnknownLocaleError
+from babel.messages import Catalog, Message
+from babel.messages.pofile import PoFileError, read_po
+
+from app.errors import UserError
+from app.languages import TAG, Translation
+from app.text import match_encoding
+
+log = logging.getLogger(__name__)
+_MAX_BYTES = 5_000_000
+
+
+def check_known(code: str) -> None:
+    try:
+        Locale.parse(code, sep="-")
+    except (UnknownLocaleError, ValueError):
+        raise UserError(f"Babel knows no language {code}, so it has no numbers or dates for it.") from None
+
+
+def read_catalogue(path: Path, code: str) -> Catalog:
+    check_known(code)
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise UserError(f"{path} is larger than {_MAX_BYTES // 10**6} MB, the most for a .po file.")
+        match = match_encoding(path.read_bytes())
+        if match is None:
+            raise UserError(f"{path} is not UTF-8. Save it with that encoding.")
+        if match.encoding == "cp1252":
+            log.warning("%s is not Unicode, and was read as Windows-1252.", path)
+        return read_po(io.StringIO(str(match), newline=None), code.replace("-", "_"), abort_invalid=True)
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}.") from None
+    except (PoFileError, ValueError, LookupError, UnknownLocaleError) as error:
+        raise UserError(f"{path} is not a valid .po file: {error}.") from None
+
+
+def read_translations(path: Path, code: str) -> dict[str, Translation]:
+    """Empty translations are left out, and so are fuzzy ones, as gettext does."""
+    catalogue, found = read_catalogue(path, code), {}
+    try:
+        form_for = gettext.c2py(catalogue.plural_expr)
+        if max(map(form_for, range(1000))) >= catalogue.num_plurals:
+            raise ValueError("it picks a form beyond nplurals")
+    except (ValueError, ZeroDivisionError) as error:
+        raise UserError(f"{path}: its Plural-Forms cannot be used: {error}.") from None
+    for message in catalogue:
+        english, forms = forms_of(message.id), forms_of(message.string)
+        if not english[0] or not any(forms):
+            continue
+        where = f"{path}, line {message.lineno}: the translation of {english[0][:60]!r}"
+        if message.fuzzy:
+            log.warning("%s is marked fuzzy, so it is not used.", where)
+        elif fault := _fault_in(message):
+            raise UserError(f"{where} {fault}.")
+        else:
+            found[english[0]] = Translation(forms, form_for if message.pluralizable else _first)
+    return found
+
+
+def forms_of(text: str | tuple[str, ...] | list[str] | None) -> tuple[str, ...]:
+    return (text,) if isinstance(text, str) else tuple(text or ())
+
+
+def _first(_n: int) -> int:
+    return 0
+
+
+def _fault_in(message: Message) -> str | None:
+    wanted = {mark for form in forms_of(message.id) for mark in _placeholders(form)}
+    # A form for one number alone may spell it out, as Arabic's dual does.
+    spare = {mark for mark in wanted if message.pluralizable and mark.startswith(("{n}", "{n:"))}
+    for form in forms_of(message.string):
+        if not form:
+            return "lacks one of its plural forms"
+        try:
+            given = _placeholders(form)
+        except ValueError:
+            return "has a brace with no partner"
+        if unknown := given - wanted:
+            return f"has {', '.join(sorted(unknown))}, which the English does not"
+        if missing := wanted - given - spare:
+            return f"lacks {', '.join(sorted(missing))}"
+        if not _nests(form):
+            return "has a tag that is not closed in order"
+    return None
+
+
+def _placeholders(text: str) -> set[str]:
+    fields = {
+        f"{{{name}{f'!{conversion}' if conversion else ''}{f':{spec}' if spec else ''}}}"
+        for _, name, spec, conversion in Formatter().parse(text)
+        if name is not None
+    }
+    return fields | {tag[0] for tag in TAG.finditer(text)}
+
+
+def _nests(text: str) -> bool:
+    still_open = []
+    for closes, name in TAG.findall(text):
+        if not closes:
+            still_open.append(name)
+        elif not still_open or still_open.pop() != name:
+            return False
+    return not still_open
