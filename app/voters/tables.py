@@ -31,3 +31,13 @@ class PlatformId(Base):
     value: Mapped[str]
     # A keyed hash of the cookie or sign-in that first used it. That browser may erase it.
     browser: Mapped[str] = mapped_column(index=True)
+
+
+class TermsAcceptance(Base):
+    """It stays after erasure, as do the votes that were given under it."""
+
+    __tablename__ = "terms_acceptances"
+
+    voter_id: Mapped[int] = mapped_column(ForeignKey("voters.id"), primary_key=True)
+    version: Mapped[str] = mapped_column(primary_key=True)
+    accepted_at: Mapped[datetime] = mapped_column(default=now)
