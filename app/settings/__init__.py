@@ -8,3 +8,4 @@ from app.settings.models import ModelConfig, Timeouts
 from app.settings.ratings import Anchor, RatingsConfig
 from app.settings.server import ServerConfig
 from app.settings.sign_in import OidcConfig, is_protected
+from app.settings.topics import NO_TOPIC, TOPIC_SEPARATORS, TopicsConfig

@@ -15,6 +15,7 @@ from app.settings.sandbox import SandboxConfig
 from app.settings.section import Name, Section
 from app.settings.server import ServerConfig
 from app.settings.sign_in import SignInConfig
+from app.settings.topics import TopicsConfig
 from app.settings.site import SiteConfig
 
 
@@ -23,6 +24,7 @@ class Config(Section):
     models: list[ModelConfig] = []
     site: SiteConfig = SiteConfig()
     battles: BattlesConfig = BattlesConfig()
+    topics: TopicsConfig | None = None
     attachments: AttachmentsConfig = AttachmentsConfig()
     ratings: RatingsConfig = RatingsConfig()
     limits: LimitsConfig = LimitsConfig()
