@@ -5,7 +5,7 @@
 Each file is read as an upload is, with the default limits. Its seconds and memory are those of the process
 that reads it, starting Python included.
 
-Then the real server runs battles on Postgres, and their lag is taken as in `benchmarks.load`. In each round,
+Then the real server runs battles on Postgres, and their lag is taken as in `benchmarks.crowd`. In each round,
 the photos are sent all at once, each by another voter at one of ten addresses. Added lag is a battle's lag
 while they are read, less its own median just before, since battles differ in how long they took to start.
 """
@@ -27,11 +27,10 @@ from PIL import Image
 
 from app.settings import Config
 from app.texts import file_limits
+from benchmarks.crowd import ANSWER_SECONDS, LEAD_IN_SECONDS, MODELS, Tally, battle, fake_models
 from benchmarks.live_arena import live_arena
-from benchmarks.load import ANSWER_SECONDS, LEAD_IN_SECONDS, MODELS, Tally, battle, script
 from tests.support.arenas import config_for
 from tests.support.attachments import SVG, UPLOADS, noise, pdf, photo, pixel_bomb, saved
-from tests.support.fake_provider import fake_provider_process
 from tests.support.postgres import Postgres
 
 TWELVE_MEGAPIXELS = 4000, 3000
@@ -111,6 +110,7 @@ async def burst(url, camera, size):
     )
     quiet, busy = (np.percentile(np.concatenate(lags), [50, 95, 100]) for lags in (before, meanwhile))
     await running
+    assert all(tally.battles for tally in tallies), [tally.errors for tally in tallies]
     print(
         f"{size.uploads} uploads took {seconds:.1f} s; {size.battles} battles streamed for "
         f"{min(seconds, ANSWER_SECONDS - LEAD_IN_SECONDS - QUIET_SECONDS):.1f} s of that. "
@@ -133,7 +133,7 @@ def main():
         return
     with (
         Postgres(durable=True) as cluster,
-        fake_provider_process(scripts={model: script(model) for model in MODELS}) as base_url,
+        fake_models() as base_url,
     ):
         models = [{"name": model, "provider": "gateway", "accepts": ["image"]} for model in MODELS]
         config = config_for(base_url, models=models, server={"trusted_proxies": ["127.0.0.1"]})

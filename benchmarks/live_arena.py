@@ -1,5 +1,6 @@
 """The real `arena serve` on Postgres, for the benchmarks that load it over loopback."""
 
+import subprocess
 import tempfile
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -7,16 +8,21 @@ from pathlib import Path
 import httpx
 import psutil
 
+from benchmarks.earlier import TODAY
 from tests.support.arenas import Command, new_client
 from tests.support.postgres import free_port
 from tests.support.waiting import wait_for
 
 
 @contextmanager
-def live_arena(database_url, config, *flags):
+def live_arena(database_url, config, *flags, version=TODAY):
     """Yields the address, and the web process."""
+
+    def popen(args, **options):
+        return subprocess.Popen([version.arena, *args[args.index("serve") :]], **options)
+
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        command = Command(Path(folder), stack, ARENA_DATABASE_URL=database_url)
+        command = Command(Path(folder), stack, popen, ARENA_DATABASE_URL=database_url)
         command.configure(config)
         server = command.start("serve", "--port", port := free_port(), *flags)
         wait_until_served(url := f"http://127.0.0.1:{port}")

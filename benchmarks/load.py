@@ -1,157 +1,284 @@
-"""One web process under simultaneous battles, on Postgres with a million votes and a refit running.
+"""One web process under simultaneous battles, on Postgres: today's code, and an earlier commit beside it.
 
-    python -m benchmarks.load [--battles 100 200] [--votes 1000000] [--seconds 60]
+    python -m benchmarks.load [chunk] [limit] [wal] [readers] [--against COMMIT | --alone]
 
-Each voter starts a battle, follows it to its end, votes, and starts the next. Both models write 2,400
-characters of mixed Markdown, in 30 chunks a second. Nine voters in ten read the page's rendered stream. The
-tenth reads the API's, whose events say how far the text has come: its lag is the age of the oldest character
-in each event, counted from the request that started the battle, once the start's lead-in is over.
+chunk    All the CPU that the web process used, from pairing to the vote, divided by the models' chunks.
+         Beside it, the same streams are only read by the openai SDK, and only passed on by two relays.
+limit    The crowd grows until its median lag passes half a second, and then by a third more.
+wal      What Postgres logs for one battle, from its start to its vote, divided by the text of its answers.
+readers  The CPU for thirty readers who ask at once for a finished battle that the process has not drawn.
 
-CPU a chunk is all that the web process used, from pairing to the vote. The SDK only reads the same streams.
+`chunk` and `limit` run with a million stored votes, and a refit always running. One voter in ten is a probe:
+see `benchmarks.crowd`.
 """
 
 import argparse
 import asyncio
-import random
+import itertools
+import math
+import subprocess
 import time
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import aiohttp
 import numpy as np
 import openai
-from sqlalchemy import func, select
+import psycopg
+import uvloop
 
-from app.jobs.tables import JobRun
-from app.leaderboard.tables import Snapshot
+from benchmarks.crowd import (
+    ANSWER_SECONDS,
+    CHUNK,
+    LENGTH,
+    MODELS,
+    Tally,
+    answered,
+    battle,
+    fake_models,
+    new_voter,
+    prompt,
+    staggered,
+)
+from benchmarks.earlier import RELEASE, TODAY, earlier
 from benchmarks.live_arena import cpu_seconds, live_arena
-from benchmarks.rendering import section
-from benchmarks.simulate import large_arena
-from benchmarks.stored_arena import stored_arena
+from benchmarks.relays import KEY, LITELLM, bare_relay, litellm_proxy
 from tests.support.arenas import config_for
-from tests.support.fake_provider import fake_provider_process
 from tests.support.postgres import Postgres
 
-MODELS = [f"live-{number}" for number in range(20)]
-LENGTH, CHUNK, CHUNKS_A_SECOND = 2400, 4, 30
-ANSWER_SECONDS = LENGTH / CHUNK / CHUNKS_A_SECOND
-LEAD_IN_SECONDS = 3
+CHUNKS = LENGTH // CHUNK
+LAG_LIMIT, WINDOW_SECONDS, GROWTH, OVERLOAD = 0.5, 10, 1.12, 4 / 3
+LITELLM_STREAMS = 20  # which is about what one core carries
+WAL_LENGTHS = (2_000, 8_000, 24_000)
+READERS, READ_BATTLES, READ_LENGTH = 30, 10, 8_000
+# Run by the earliest version, since a later one upgrades what it finds.
+_STORE_VOTES = """
+import pathlib, sys, types
+from benchmarks.simulate import large_arena
+from benchmarks.stored_arena import stored_arena
+cluster = types.SimpleNamespace(create_database=lambda: sys.argv[1], folder=pathlib.Path(sys.argv[2]))
+with stored_arena(cluster, large_arena(int(sys.argv[3])).votes): pass
+"""
 
 
-@dataclass
-class Tally:
-    battles: int = 0
-    errors: list[str] = field(default_factory=list)
-    lags: list[float] = field(default_factory=list)
-    megabytes: list[float] = field(default_factory=list)
+@contextmanager
+def warm_arena(version, database_url, base_url, *flags):
+    models = [{"name": model, "provider": "gateway"} for model in MODELS]
+    config = config_for(base_url, models=models, ratings={"refit_seconds": 1})
+    with live_arena(database_url, config, *flags, version=version) as (url, server):
+        uvloop.run(battle(url, False, tally := Tally(), 500))  # pays for what is loaded at first use
+        assert tally.battles, tally.errors
+        yield url, server
 
 
-def script(model):
-    rng = random.Random(model)
-    text = "".join(section(rng) for _ in range(8))[:LENGTH]
-    return {"text": text, "chunk_size": CHUNK, "delay": 1 / CHUNKS_A_SECOND}
+def busy_arenas(versions, base_url, votes):
+    """Each version in turn, on its own copy of the same votes. Yields its name, address and process."""
+    with Postgres(durable=True) as cluster:
+        stored, first = cluster.create_database(), versions[0]
+        filling = [first.python, "-c", _STORE_VOTES, stored, cluster.folder, str(votes)]
+        subprocess.run(filling, cwd=first.folder, check=True)
+        for version in versions:
+            copy = cluster.create_database(template=stored.rpartition("/")[2])
+            with warm_arena(version, copy, base_url) as (url, server):
+                yield version.name, url, server
+            with psycopg.connect(copy) as connection:
+                failed = connection.execute("SELECT name, error FROM job_runs WHERE error <> ''").fetchall()
+            assert not failed, failed
 
 
-async def staggered(count, seconds, step):
-    """Keep `count` of `step` going. Their starts are spread over one answer's length."""
-
-    async def repeat(number):
-        await asyncio.sleep(number / count * ANSWER_SECONDS)
-        for _ in range(round(seconds / ANSWER_SECONDS)):
-            await step(number)
-
-    await asyncio.gather(*map(repeat, range(count)))
+def request():
+    return {"model": "live", "messages": [{"role": "user", "content": prompt()}], "stream": True}
 
 
-async def battle(url, probe, tally):
-    options = {"cookie_jar": aiohttp.CookieJar(unsafe=True), "raise_for_status": True}
-    async with aiohttp.ClientSession(url, **options) as voter:
-        started = time.monotonic()
-        async with voter.post("/api/v1/battles", json={"prompt": f"Explain topic {started} to me."}) as reply:
-            id = (await reply.json())["id"]
-        async with voter.get(
-            f"/api/v1/battles/{id}/events" if probe else f"/battles/{id}/stream?turn=1"
-        ) as stream:
-            position = 0
-            async for line in stream.content if probe else stream.content.iter_any():
-                if probe and line.startswith(b"id: "):
-                    written_at = position / CHUNK / CHUNKS_A_SECOND
-                    if written_at > LEAD_IN_SECONDS and position < LENGTH:
-                        tally.lags.append(time.monotonic() - started - written_at)
-                    position = int(line.split(b"-")[1])
-        async with voter.post(
-            f"/api/v1/battles/{id}/vote", json={"winner": random.choice(["model_a", "model_b"])}
-        ):
-            tally.battles += 1
-
-
-async def load(url, server, battles, seconds):
-    tally = Tally()
-
-    async def step(number):
-        try:
-            await battle(url, number % 10 == 0, tally)
-        except (aiohttp.ClientError, TimeoutError) as error:
-            tally.errors.append(repr(error))
-
-    running = asyncio.create_task(staggered(battles, seconds, step))
-    while not (await asyncio.wait([running], timeout=ANSWER_SECONDS))[0]:
-        tally.megabytes.append(server.memory_info().rss / 1e6)
-    running.result()
-    return tally
-
-
-async def sdk_seconds_a_chunk(base_url, streams, seconds):
-    chunks = 0
-
-    async def read(number):
-        nonlocal chunks
-        asked = {"model": MODELS[number % len(MODELS)], "messages": [{"role": "user", "content": "Go on"}]}
-        async for chunk in await client.chat.completions.create(**asked, stream=True):
-            chunks += bool(chunk.choices and chunk.choices[0].delta.content)
+async def sdk_seconds(base_url, streams):
+    async def read(_):
+        chunks = await client.chat.completions.create(**request())
+        assert (
+            sum([bool(chunk.choices and chunk.choices[0].delta.content) async for chunk in chunks]) == CHUNKS
+        )
 
     async with openai.AsyncOpenAI(base_url=base_url, api_key="unused") as client:
         started = time.process_time()
-        await staggered(streams, seconds, read)
-        return (time.process_time() - started) / chunks
+        await staggered(streams, ANSWER_SECONDS, read)
+        return (time.process_time() - started) / (streams * CHUNKS)
 
 
-def refit_state(arena):
-    with arena.db.read() as session:
-        return session.scalar(select(func.max(Snapshot.id))) or 0, session.get(JobRun, "refit")
+async def relay_seconds(base_url, relay, streams):
+    async def read(_):
+        async with session.post(f"{base_url}/chat/completions", json=request()) as reply:
+            assert (await reply.read()).count(b'"content"') >= CHUNKS
+
+    options = {"connector": aiohttp.TCPConnector(limit=0), "headers": {"authorization": f"Bearer {KEY}"}}
+    async with aiohttp.ClientSession(**options, raise_for_status=True) as session:
+        await read(0)
+        started = cpu_seconds(relay)
+        await staggered(streams, ANSWER_SECONDS, read)
+        return (cpu_seconds(relay) - started) / (streams * CHUNKS)
+
+
+def chunk(versions, base_url, size):
+    streams, others = 2 * size.battles[0], {}
+    if "sdk" in size.peers:
+        others["the openai SDK"] = asyncio.run(sdk_seconds(base_url, streams))
+    if "relay" in size.peers:
+        with bare_relay(base_url) as relay:
+            others["a bare relay"] = uvloop.run(relay_seconds(*relay, streams))
+    if "litellm" in size.peers:
+        with litellm_proxy(base_url) as relay:
+            others[f"LiteLLM {LITELLM}"] = uvloop.run(relay_seconds(*relay, min(streams, LITELLM_STREAMS)))
+    for name, seconds in others.items():
+        print(f"{name}: {seconds * 1e6:.0f} µs a chunk", flush=True)
+    earliest = {}
+    for name, url, server in busy_arenas(versions, base_url, size.votes):
+        for battles in size.battles:
+            cpu, tally = cpu_seconds(server), Tally()
+            uvloop.run(staggered(battles, size.seconds, lambda n: battle(url, n % 10 == 0, tally)))  # noqa: B023
+            ours = (cpu_seconds(server) - cpu) / (tally.battles * 2 * CHUNKS)
+            median, slow = np.percentile(tally.lags, [50, 95])
+            print(
+                f"{name}, {battles} battles at once: {tally.battles} done, {len(tally.errors)} errors",
+                f"{ours * 1e6:.0f} µs a chunk",
+                *(
+                    f"{ours / theirs:.2f} of {who}"
+                    for who, theirs in (others | earliest.get(battles, {})).items()
+                ),
+                f"lag {median:.2f} s, and {slow:.2f} s at the 95th percentile",
+                f"{server.memory_info().rss / 1e6:.0f} MB",
+                *tally.errors[:3],
+                sep="; ",
+                flush=True,
+            )
+            earliest.setdefault(battles, {name: ours})
+
+
+async def most_battles(url, server, first):
+    """The crowd at the start of the last window with little lag, before two in a row with more."""
+    tally, voters, growing = Tally(), [], True
+
+    async def keep_voting(probe):
+        while growing:
+            await battle(url, probe, tally)
+
+    async def grow_to(count, seconds):
+        pause = seconds / (count - len(voters))
+        for number in range(len(voters), count):
+            voters.append(asyncio.create_task(keep_voting(number % 10 == 0)))
+            await asyncio.sleep(pause)
+
+    await grow_to(first, ANSWER_SECONDS)
+    most = late = 0
+    while late < 2 or len(voters) < most * OVERLOAD:
+        crowd, cpu, started = len(voters), cpu_seconds(server), time.monotonic()
+        tally.lags.clear()
+        await grow_to(math.ceil(crowd * GROWTH), WINDOW_SECONDS)
+        seconds = time.monotonic() - started
+        lag = np.median(tally.lags) if tally.lags else math.inf
+        print(
+            f"  {crowd} to {len(voters)} battles: median lag {lag:.2f} s; "
+            f"{len(tally.lags) / seconds / (crowd / 10):.1f} updates a second; "
+            f"{(cpu_seconds(server) - cpu) / seconds:.0%} of a core; {len(tally.errors)} errors",
+            flush=True,
+        )
+        if late < 2:
+            most, late = (crowd, 0) if lag < LAG_LIMIT else (most, late + 1)
+    growing = False
+    await asyncio.gather(*voters)
+    print(f"  {tally.battles} battles done, {len(tally.errors)} errors", *tally.errors[:3])
+    return most
+
+
+def limit(versions, base_url, size):
+    found = []
+    for name, url, server in busy_arenas(versions, base_url, size.votes):
+        first = max([size.battles[0], *found])
+        print(f"{name}:")
+        found.append(uvloop.run(most_battles(url, server, first)))
+        ratio = f", {found[-1] / found[0]:.2f} times {versions[0].name}" if found[1:] and all(found) else ""
+        print(f"{name} carries {found[-1] or f'fewer than {first}'} battles at once{ratio}", flush=True)
+
+
+def wal(versions, base_url, _size):
+    """Each battle has a cluster to itself, so that it shares no commit, and all can run at once."""
+
+    def logged(version, length):
+        with Postgres(durable=True) as cluster:
+            database, tally = cluster.create_database(), Tally()
+            with (
+                warm_arena(version, database, base_url, "--no-jobs") as (url, _),
+                psycopg.connect(database, autocommit=True) as connection,
+            ):
+                [before] = connection.execute("SELECT pg_current_wal_insert_lsn()").fetchone()
+                uvloop.run(battle(url, False, tally, length))
+                assert tally.battles, tally.errors
+                return connection.execute(
+                    "SELECT pg_current_wal_insert_lsn() - %s::pg_lsn", [before]
+                ).fetchone()[0]
+
+    cases = list(itertools.product(versions, WAL_LENGTHS))
+    with ThreadPoolExecutor(len(cases)) as threads:
+        for (version, length), size in zip(
+            cases, threads.map(lambda case: logged(*case), cases), strict=True
+        ):
+            ratio = size / (2 * length)
+            print(f"{version.name}, answers of {length:,}: {size / 1000:,.0f} KB, {ratio:.1f} times the text")
+
+
+async def read_finished(writer_url, url, server):
+    """Battles are answered by one process and read from another, which has therefore never drawn them."""
+
+    async def read(voter, path):
+        async with voter.get(url + path) as reply:
+            assert b"answer-code" in await reply.read()
+
+    async def milliseconds(path, readers):
+        ids = await asyncio.gather(*(answered(voter, READ_LENGTH, []) for _ in range(READ_BATTLES)))
+        async with turns:
+            started = cpu_seconds(server)
+            for id in ids:
+                await asyncio.gather(*(read(voter, path.format(id)) for _ in range(readers)))
+            return (cpu_seconds(server) - started) / READ_BATTLES * 1000
+
+    turns = asyncio.Lock()
+    async with new_voter(writer_url) as voter:
+        await answered(voter, 100)  # which gives it its cookie
+        cases = list(itertools.product(("/battles/{}", "/battles/{}/stream?turn=1"), (1, READERS)))
+        return zip(cases, await asyncio.gather(*(milliseconds(*case) for case in cases)), strict=True)
+
+
+def readers(versions, base_url, _size):
+    for version in versions:
+        with Postgres() as cluster:
+            database = cluster.create_database()
+            with (
+                warm_arena(version, database, base_url, "--no-jobs") as (writer_url, _),
+                warm_arena(version, database, base_url, "--no-jobs") as (url, server),
+            ):
+                for (path, count), spent in uvloop.run(read_finished(writer_url, url, server)):
+                    print(
+                        f"{version.name}, {count} at once for {path.format('ID')}: {spent:.0f} ms", flush=True
+                    )
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--battles", type=int, nargs="+", default=[100, 150, 175])
+    measures = {measure.__name__: measure for measure in (chunk, limit, wal, readers)}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("measures", nargs="*", help="all of them, if none is named")
+    parser.add_argument("--against", default=RELEASE, metavar="COMMIT")
+    parser.add_argument("--alone", action="store_true", help="run only today's code")
+    parser.add_argument("--battles", type=int, nargs="+", default=[100], help="at once; `limit` starts there")
     parser.add_argument("--votes", type=int, default=1_000_000)
-    parser.add_argument("--seconds", type=int, default=60)
+    parser.add_argument("--seconds", type=int, default=40, help="of battles for each voter, in `chunk`")
+    peers = ["sdk", "relay", "litellm"]
+    parser.add_argument("--peers", nargs="*", choices=peers, default=peers)
     size = parser.parse_args()
-    with (
-        Postgres(durable=True) as cluster,
-        stored_arena(cluster, large_arena(size.votes).votes) as arena,
-        fake_provider_process(scripts={model: script(model) for model in MODELS}) as base_url,
-    ):
-        sdk = asyncio.run(sdk_seconds_a_chunk(base_url, 2 * size.battles[0], size.seconds))
-        print(f"The openai SDK, reading {2 * size.battles[0]} streams: {sdk * 1e6:.0f} µs a chunk")
-        models = [{"name": model, "provider": "gateway"} for model in MODELS]
-        config = config_for(base_url, models=models, ratings={"refit_seconds": 1})
-        with live_arena(arena.db.url.render_as_string(), config) as (url, server):
-            asyncio.run(battle(url, False, Tally()))  # pays for what is loaded at first use
-            for battles in size.battles:
-                cpu, (snapshots, _) = cpu_seconds(server), refit_state(arena)
-                tally = asyncio.run(load(url, server, battles, size.seconds))
-                ours = (cpu_seconds(server) - cpu) / (tally.battles * 2 * LENGTH / CHUNK)
-                median, slow = np.percentile(tally.lags, [50, 95])
-                snapshots_now, refit = refit_state(arena)
-                print(
-                    f"{battles} battles at once: {tally.battles} done, {len(tally.errors)} errors; "
-                    f"{ours * 1e6:.0f} µs a chunk, {ours / sdk:.2f} times the SDK; "
-                    f"lag {median:.2f} s, and {slow:.2f} s at the 95th percentile; "
-                    f"memory {' '.join(f'{megabytes:.0f}' for megabytes in tally.megabytes)} MB; "
-                    f"{snapshots_now - snapshots} boards refitted meanwhile",
-                    *filter(None, [*tally.errors[:3], refit.error]),
-                    flush=True,
-                )
+    if unknown := set(size.measures) - set(measures):
+        parser.error(f"{unknown.pop()!r} is not one of: {', '.join(measures)}")
+    versions = [TODAY] if size.alone else [earlier(size.against), TODAY]
+    with fake_models() as base_url:
+        for name in size.measures or measures:
+            measures[name](versions, base_url, size)
 
 
 if __name__ == "__main__":
