@@ -22,6 +22,7 @@ from app.db import Database, UnusableDatabase, is_current, refuse_shared_session
 from app.errors import NotFound, UserError
 from app.providers import Finished, Image, Message, Provider, ProviderError, Receipt, WasReasoning
 from app.settings import ModelConfig, Settings, load_settings
+from app.translations import Languages, coverage_of
 
 QUESTION = Message("user", "What is the capital of France? Answer in one word.")
 MODELS_AT_ONCE = 8
@@ -44,6 +45,7 @@ def check_arena(names: Sequence[str] | None = None) -> Iterator[Finding]:
         yield Finding("config", "Config", "failed", error.message, "Correct the file, and try again.")
         return
     yield _describe_config(settings)
+    yield from _check_languages(settings)
     finding, from_console = _check_database(settings)
     yield finding
     models = {model.name: model for model in (*from_console, *settings.config.models)}
@@ -62,6 +64,23 @@ def _describe_config(settings: Settings) -> Finding:
         return Finding("config", "Config", "ok", detail)
     fix = "Uncomment or add [[models]] in it." if settings.config_path else "`arena init` connects others."
     return Finding("config", "Config", "warning", f"{detail} Two small starter models answer.", fix)
+
+
+def _check_languages(settings: Settings) -> Iterator[Finding]:
+    site = settings.config.site
+    try:
+        languages = Languages(site.language, site.languages, settings.translations)
+    except UserError as error:
+        yield Finding("config", "Languages", "failed", error.message)
+        return
+    for code in languages.own:
+        has = coverage_of(languages.language(code))
+        detail = f"{code} has {len(has.translated):,} of {has.total:,} messages."
+        detail += f" It also has {len(has.unused):,} that this version does not say." * bool(has.unused)
+        if has.unused or (len(has.translated) < has.total and not code.startswith("en")):
+            yield Finding("config", "Languages", "warning", detail, f"`arena translate {code}` shows which.")
+        else:
+            yield Finding("config", "Languages", "ok", detail)
 
 
 def _check_database(settings: Settings) -> tuple[Finding, list[ModelConfig]]:

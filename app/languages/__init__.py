@@ -10,5 +10,13 @@ A message is a whole English sentence, in the syntax of `str.format`. Python, te
 """
 
 from app.languages.formats import LocalFormatter, isolated, joined, local
-from app.languages.language import ENGLISH, Language, Translation, current_language, language_code, speaking
+from app.languages.language import (
+    ENGLISH,
+    PLURAL_SAMPLES,
+    Language,
+    Translation,
+    current_language,
+    language_code,
+    speaking,
+)
 from app.languages.messages import N_, TAG, _, gettext_html, ngettext, ngettext_html, translated

@@ -22,6 +22,10 @@ def language_code(text: str) -> str:
     return "-".join(filter(None, [language.lower(), script.title(), region.upper()]))
 
 
+# Every plural form of every language is taken by one of these.
+PLURAL_SAMPLES = (*range(200), 10**6)
+
+
 @dataclass(frozen=True)
 class Translation:
     forms: tuple[str, ...]

@@ -15,8 +15,8 @@ from app.settings.sandbox import SandboxConfig
 from app.settings.section import Name, Section
 from app.settings.server import ServerConfig
 from app.settings.sign_in import SignInConfig
-from app.settings.topics import TopicsConfig
 from app.settings.site import SiteConfig
+from app.settings.topics import TopicsConfig
 
 
 class Config(Section):

@@ -3,19 +3,23 @@
 import gettext
 import io
 import logging
+import re
+from collections import Counter
 from pathlib import Path
 from string import Formatter
 
 from babel.core import Locale, UnknownLocaleError
 from babel.messages import Catalog, Message
-from babel.messages.pofile import PoFileError, read_po
+from babel.messages.pofile import PoFileError, denormalize, read_po
 
 from app.errors import UserError
-from app.languages import TAG, Translation
+from app.languages import PLURAL_SAMPLES, TAG, Translation
 from app.text import match_encoding
 
 log = logging.getLogger(__name__)
 _MAX_BYTES = 5_000_000
+_LINE = re.compile(r'|#.*|(msg[a-z_]+(\[\d+\])?\s*)?"([^"\\]|\\.)*"')
+_ID = re.compile(r'^msgid\s+((?:".*"\s*)+)', re.MULTILINE)
 
 
 def check_known(code: str) -> None:
@@ -35,11 +39,24 @@ def read_catalogue(path: Path, code: str) -> Catalog:
             raise UserError(f"{path} is not UTF-8. Save it with that encoding.")
         if match.encoding == "cp1252":
             log.warning("%s is not Unicode, and was read as Windows-1252.", path)
-        return read_po(io.StringIO(str(match), newline=None), code.replace("-", "_"), abort_invalid=True)
+        lines = list(io.StringIO(str(match), newline=None))
+        _check_lines(lines)
+        return read_po(lines, code.replace("-", "_"), abort_invalid=True)
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror}.") from None
     except (PoFileError, ValueError, LookupError, UnknownLocaleError) as error:
         raise UserError(f"{path} is not a valid .po file: {error}.") from None
+
+
+def _check_lines(lines: list[str]) -> None:
+    """Babel would cut the ends off a text that lacks a quotation mark, and keep the first of two entries."""
+    for number, line in enumerate(lines, 1):
+        if not _LINE.fullmatch(line.strip()):
+            advice = 'Text stands in straight quotation marks, and one inside it is written \\"'
+            raise ValueError(f"line {number} cannot be read. {advice}")
+    ids = Counter(denormalize(quoted.strip()) for quoted in _ID.findall("".join(lines)))
+    if twice := next((english for english, count in ids.items() if count > 1), None):
+        raise ValueError(f"it has {twice[:60]!r} twice")
 
 
 def read_translations(path: Path, code: str) -> dict[str, Translation]:
@@ -47,7 +64,7 @@ def read_translations(path: Path, code: str) -> dict[str, Translation]:
     catalogue, found = read_catalogue(path, code), {}
     try:
         form_for = gettext.c2py(catalogue.plural_expr)
-        if max(map(form_for, range(1000))) >= catalogue.num_plurals:
+        if max(map(form_for, PLURAL_SAMPLES)) >= catalogue.num_plurals:
             raise ValueError("it picks a form beyond nplurals")
     except (ValueError, ZeroDivisionError) as error:
         raise UserError(f"{path}: its Plural-Forms cannot be used: {error}.") from None

@@ -3,6 +3,7 @@
 import gettext
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import IO
@@ -11,7 +12,7 @@ from babel.messages import Catalog
 from babel.messages.extract import extract_from_file
 from babel.messages.pofile import write_po
 
-from app.languages import Language
+from app.languages import PLURAL_SAMPLES, Language
 from app.resources import PACKAGE, STATIC, TEMPLATES
 from app.translations.catalogue import forms_of
 
@@ -49,12 +50,24 @@ def all_messages() -> list[Found]:
     return [*templates, *script_messages(), *_found_in(PACKAGE, "*.py", "python")]
 
 
-def write_catalogue(file: IO[bytes], language: Language, heading: str) -> tuple[int, int]:
-    """Every message, with the translation that it has so far. Returns how many have one, and of how many."""
-    catalogue, done = Catalog(language.locale, header_comment=heading, fuzzy=False), set()
+@dataclass(frozen=True)
+class Coverage:
+    translated: set[str]
+    total: int
+    unused: set[str]
+
+
+def coverage_of(language: Language) -> Coverage:
+    said = {english[0] for english, _place, _notes in all_messages()}
+    return Coverage(said & language.translations.keys(), len(said), language.translations.keys() - said)
+
+
+def write_catalogue(file: IO[bytes], language: Language, heading: str) -> None:
+    """Every message, with the translation that it has so far."""
+    catalogue = Catalog(language.locale, fuzzy=False)
     # A number for each of the new file's plural forms, which the old files may have numbered otherwise.
     form_for = gettext.c2py(catalogue.plural_expr)
-    samples = {form_for(n): n for n in reversed(range(1000))}
+    samples = {form_for(n): n for n in reversed(PLURAL_SAMPLES)}
     for english, place, notes in all_messages():
         found = language.translations.get(english[0])
         if len(english) == 1:
@@ -65,10 +78,8 @@ def write_catalogue(file: IO[bytes], language: Language, heading: str) -> tuple[
             message = catalogue.add(english, forms, [(place, 0)], (), notes)
         # Babel takes a percent sign for the start of a C format, which editors would then check.
         message.flags.discard("python-format")
-        done |= {english[0]} if found else set()
     headers = {"Language": language.code.replace("-", "_"), "Plural-Forms": catalogue.plural_forms}
     headers["Content-Type"] = "text/plain; charset=utf-8"
     lines = "".join(f'"{name}: {value}\\n"\n' for name, value in headers.items())
     file.write(f'{heading}\nmsgid ""\nmsgstr ""\n{lines}\n'.encode())
     write_po(file, catalogue, width=0, omit_header=True, include_lineno=False)
-    return len(done), len(catalogue)

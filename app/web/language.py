@@ -10,7 +10,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.errors import NotFound
-from app.languages import ENGLISH, Language, _, speaking
+from app.languages import ENGLISH, PLURAL_SAMPLES, Language, _, speaking
 from app.translations import Languages, script_messages
 from app.web.access import ArenaDep, get_arena
 
@@ -109,7 +109,7 @@ def messages_for_scripts(language: Language) -> dict[str, str | dict[str, str]]:
     """What `static/js/language.js` reads. Plural forms go by the names that `Intl.PluralRules` gives them."""
     if not language.translations:
         return {}
-    samples = {language.locale.plural_form(n): n for n in reversed(range(1000))}
+    samples = {language.locale.plural_form(n): n for n in reversed(PLURAL_SAMPLES)}
     return {
         english: {name: language.message(english, plural[0], n) for name, n in samples.items()}
         if plural

@@ -53,6 +53,7 @@ NO_CONTROL_LEADS_TO = {
     ("GET", "/leaderboard/search"),  # typing asks for it
     ("GET", "/admin/admins/link"),  # a reload of what a form returned asks for these two
     ("GET", "/admin/models/{model_id}/try"),
+    ("GET", "/language"),  # there is one language, since the walk knows buttons by their labels
     ("GET", "/sign-out"),  # linked only where voters must sign in
 }
 
@@ -61,7 +62,7 @@ NO_CONTROL_LEADS_TO = {
 def arena(make_arena):
     return make_arena(
         models=[*SEEING, CEDAR],
-        site={"logo": STATIC / "img" / "logo.svg"},
+        site={"logo": STATIC / "img" / "logo.svg", "languages": ["en"]},
         battles={"named_mode": "everyone", "rest_after_failures": 100},
         ratings=datasets.QUICK_RATINGS,
     )

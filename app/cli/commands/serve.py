@@ -35,6 +35,7 @@ def serve(
         config = arena.config
         address = config.server.public_url or f"http://{f'[{host}]' if ':' in host else host}:{port}"
         log.info("The arena is starting at %s, with its data in %s.", address, arena.db.description)
+        log.info("Its languages are %s.", ", ".join(arena.languages.offered))
         announce_first_link(arena, address)
         if config.uses_starter_models:
             log.info(

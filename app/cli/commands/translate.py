@@ -8,7 +8,7 @@ import typer
 from app.errors import UserError
 from app.languages import language_code
 from app.settings import load_settings
-from app.translations import Languages, all_messages, check_known, write_catalogue
+from app.translations import Languages, check_known, coverage_of, write_catalogue
 from app.whole_files import written_whole
 
 
@@ -29,9 +29,10 @@ def translate(
     origin = "\n# Some or all of it is model-translated." if languages.is_model_translated(chosen) else ""
     try:
         with written_whole(path) as file:
-            done, total = write_catalogue(file, chosen, f"# Preference Arena in {chosen.name}.{origin}")
+            write_catalogue(file, chosen, f"# Preference Arena in {chosen.name}.{origin}")
     except OSError as error:
         raise UserError(f"{path} cannot be written: {error.strerror}.") from None
-    typer.echo(f"Wrote {path}, with {done:,} of {total:,} messages translated.", err=True)
-    for gone in sorted(chosen.translations.keys() - {english[0] for english, *_ in all_messages()}):
+    has = coverage_of(chosen)
+    typer.echo(f"Wrote {path}, with {len(has.translated):,} of {has.total:,} messages translated.", err=True)
+    for gone in sorted(has.unused):
         typer.echo(f"Left out, as this version does not say it: {gone!r}", err=True)
