@@ -2,7 +2,7 @@
 
 from contextlib import closing
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import urlencode
 
 from fastapi import Form, Request, Response
@@ -10,13 +10,16 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from app.admin import grants
-from app.admin.frame import Admin, Text, console_router, site_url
+from app.admin.frame import Admin, MemberDep, Text, console_router, site_url
 from app.admin.paging import page_of
 from app.admin.replies import page, redirect, wants_page
 from app.admin.sign_in_pages import require_same, signed_in
 from app.auth import (
+    A_ROLE,
+    ROLES,
     Account,
     PasswordLink,
+    Role,
     accounts,
     client_address,
     current_sign_in,
@@ -47,26 +50,57 @@ def admins(request: Request, arena: ArenaDep) -> Response:
             "givers": grants.givers(session),
             "config": arena.config.sign_in,
             "has_token": arena.settings.admin_token is not None,
+            "roles": ROLES,
             "link_hours": links.LINK_HOURS,
             "min_length": passwords.MIN_LENGTH,
         }
     return page(request, "admin/admins.html", context)
 
 
+@router.get("/account")
+def own_account(request: Request) -> Response:
+    sign_in = current_sign_in(request)
+    context = {
+        "a_role": A_ROLE,
+        "has_password": sign_in is not None and sign_in.account is not None,
+        "min_length": passwords.MIN_LENGTH,
+    }
+    return page(request, "admin/account.html", context)
+
+
+@router.post("/admins/role")
+def set_role(
+    request: Request, arena: ArenaDep, admin: Admin, role: Annotated[Role, Form()], name: Text = ""
+) -> Response:
+    outcome = accounts.set_role(arena, name, role, by=admin, sign_in=current_sign_in(request))
+    with arena.db.read() as session:
+        if role != "admin" and grants.grants_of(session, accounts.account_name(name)):
+            outcome += " The access that they gave to others stays until you end it."
+    return redirect(request, HOME, outcome)
+
+
 @router.post("/admins/link")
 def make_link(
-    request: Request, arena: ArenaDep, admin: Admin, name: Text = "", warned: Annotated[bool, Form()] = False
+    request: Request,
+    arena: ArenaDep,
+    admin: Admin,
+    name: Text = "",
+    role: Annotated[Role, Form()] = "admin",
+    warned: Annotated[bool, Form()] = False,
 ) -> Response:
     name = accounts.account_name(name)
-    context = {"name": name, "warning": accounts.link_warning(arena, name)}
+    context: dict[str, Any] = {"name": name, "role": role, "warning": accounts.link_warning(arena, name)}
     if context["warning"] and not warned and wants_page(request):
         return page(request, "admin/admin_link.html", context | {"link": None}, status=409)
-    path = accounts.make_link(arena, name, by=admin, sign_in=current_sign_in(request))
+    path = accounts.make_link(arena, name, by=admin, sign_in=current_sign_in(request), role=role)
     with arena.db.read() as session:
-        until = session.scalar(select(PasswordLink.expires_at).filter_by(name=name))
-    return page(
-        request, "admin/admin_link.html", context | {"link": site_url(request) + path, "until": until}
-    )
+        made = session.scalar(select(PasswordLink).filter_by(name=name))
+    context |= {
+        "link": site_url(request) + path,
+        "until": made and made.expires_at,
+        "role": made.role if made else role,
+    }
+    return page(request, "admin/admin_link.html", context)
 
 
 @router.post("/admins/withdraw")
@@ -76,7 +110,7 @@ def withdraw_link(request: Request, arena: ArenaDep, admin: Admin, name: Text = 
 
 @router.post("/admins/remove")
 def remove(request: Request, arena: ArenaDep, admin: Admin, name: Text = "") -> Response:
-    removal = accounts.remove_account(arena, name, by=admin)
+    removal = accounts.remove_account(arena, name, by=admin, sign_in=current_sign_in(request))
     return redirect(request, _grants_page(removal.name) if removal.had_account else HOME, removal.outcome)
 
 
@@ -101,14 +135,19 @@ def revoke_grants(
 
 @router.post("/admins/password")
 def change_password(
-    request: Request, arena: ArenaDep, admin: Admin, old: Text = "", password: Text = "", again: Text = ""
+    request: Request,
+    arena: ArenaDep,
+    member: MemberDep,
+    old: Text = "",
+    password: Text = "",
+    again: Text = "",
 ) -> Response:
     require_same(password, again)
-    token = accounts.change_password(arena, admin, old, password, client_address(request))
+    token = accounts.change_password(arena, member.name, old, password, client_address(request))
     message = (
         "Your password is changed. Other browsers are signed out, and any links that you made have ended."
     )
-    return signed_in(request, token, HOME, message)
+    return signed_in(request, token, HOME if member.role == "admin" else "/admin/account", message)
 
 
 @router.get("/log")

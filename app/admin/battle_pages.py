@@ -16,9 +16,10 @@ from app.admin.battle_search import (
     search,
 )
 from app.admin.blindness import OPEN_HOURS, concealed, own_voter_id
-from app.admin.frame import Admin, console_router
+from app.admin.frame import Admin, MemberDep, console_router
 from app.admin.paging import with_query
 from app.admin.replies import page, redirect
+from app.admin.rights import require_role
 from app.auth import log_action
 from app.battles import TAGS, turns_of
 from app.catalog import Call, Model, ModelVersion
@@ -85,13 +86,14 @@ def reveal(request: Request, arena: ArenaDep, admin: Admin, visitor: VisitorDep,
 
 
 @files_router.get("/{attachment_id}")
-def show_attachment(arena: ArenaDep, attachment_id: str) -> Response:
+def show_attachment(arena: ArenaDep, member: MemberDep, attachment_id: str) -> Response:
     """A battle's or a study's. An upload that was never sent is like a prompt that is still being typed."""
     with arena.db.read_consistently() as session:
         if not (
             file := session.scalar(select(Attachment).filter_by(id=storable(attachment_id)).where(~UNUSED))
         ):
             raise NotFound("There is no such attachment.")
+        require_role(member, "viewer" if file.voter_id is None else "admin")
         return inert_file(file.content.data, file.content.media_type, file.name)
 
 

@@ -9,7 +9,8 @@ from pydantic import BaseModel
 
 from app.admin.frame import Admin, RowId, accepts_upload, console_router
 from app.admin.replies import page, redirect
-from app.auth import log_action
+from app.admin.rights import require_role
+from app.auth import Role, log_action
 from app.context import Arena
 from app.errors import Conflict, NotFound, UserError
 from app.exports import ExportOptions, create_token, list_tokens, open_export, revoke_token
@@ -43,7 +44,7 @@ from app.releases import (
     start_release,
 )
 from app.text import storable
-from app.web import ArenaDep
+from app.web import ArenaDep, get_arena
 
 MAX_UPLOAD_BYTES = 4 * 2**30
 _MAX_FIELD_LENGTH = 2000
@@ -143,7 +144,7 @@ def undo(request: Request, arena: ArenaDep, admin: Admin, import_id: RowId) -> R
 
 @router.get("/tasks/{task_id}")
 def task_page(request: Request, arena: ArenaDep, task_id: RowId) -> Response:
-    task = _task(arena, task_id)
+    task = _task(request, task_id)
     with arena.db.read() as session:
         # What has become of its result since.
         import_id, name = task.result.get("import_id"), task.result.get("name")
@@ -166,16 +167,16 @@ def task_page(request: Request, arena: ArenaDep, task_id: RowId) -> Response:
 
 
 @router.get("/tasks/{task_id}/notice")
-def task_notice(request: Request, arena: ArenaDep, task_id: RowId) -> Response:
+def task_notice(request: Request, task_id: RowId) -> Response:
     """The lists ask until the task has ended. They do not reload, since their forms may be half filled."""
-    if (task := _task(arena, task_id)).state == "running":
+    if (task := _task(request, task_id)).state == "running":
         return Response(status_code=204)
     return page(request, "admin/data/task_ended.html", {"task": task})
 
 
 @router.post("/tasks/{task_id}/stop")
 def stop(request: Request, arena: ArenaDep, admin: Admin, task_id: RowId) -> Response:
-    task = _task(arena, task_id)
+    task = _task(request, task_id)
     with arena.db.write() as session:
         if stop_task(session, task_id, admin):
             log_action(session, admin, "task_stopped", number=task_id, kind=task.kind)
@@ -185,7 +186,7 @@ def stop(request: Request, arena: ArenaDep, admin: Admin, task_id: RowId) -> Res
 
 @router.post("/tasks/{task_id}/again")
 def start_again(request: Request, arena: ArenaDep, admin: Admin, task_id: RowId) -> Response:
-    task = _task(arena, task_id)
+    task = _task(request, task_id)
     with arena.db.read() as session:
         successor = latest_task(session, _subject(task))
     if successor or task.state != "stopped":
@@ -195,7 +196,7 @@ def start_again(request: Request, arena: ArenaDep, admin: Admin, task_id: RowId)
     elif task.kind == "undo":
         started = start_undo(arena, task.request["import_id"], by=admin)
     elif check_id := task.request.get("check_id"):
-        started = start_import(arena, _task(arena, check_id), by=admin)
+        started = start_import(arena, _task(request, check_id), by=admin)
     else:  # its file is gone
         return redirect(request, f"/admin/data?like={task_id}")
     if started.is_new:
@@ -206,14 +207,14 @@ def start_again(request: Request, arena: ArenaDep, admin: Admin, task_id: RowId)
 
 @router.post("/tasks/{task_id}/import")
 def import_check(request: Request, arena: ArenaDep, admin: Admin, task_id: RowId) -> Response:
-    check = _task(arena, task_id)
+    check = _task(request, task_id)
     started = start_import(arena, check, by=admin)
     return redirect(request, f"/admin/data/tasks/{started.id}")
 
 
 @router.post("/tasks/{task_id}/discard")
 def discard_check(request: Request, arena: ArenaDep, task_id: RowId) -> Response:
-    check = _task(arena, task_id)
+    check = _task(request, task_id)
     with arena.db.read() as session:
         if checks.import_of(session, check):
             raise Conflict("These votes have been imported meanwhile. To take them out, undo the import.")
@@ -292,13 +293,19 @@ def revoke(request: Request, arena: ArenaDep, admin: Admin, token_id: RowId) -> 
     return redirect(request, "/admin/data/tokens", f"The token of {record.name} is revoked.")
 
 
-def _task(arena: Arena, task_id: int) -> Task:
+def _task(request: Request, task_id: int) -> Task:
+    arena = get_arena(request)
     running_tasks(arena)  # which notices whether it has been cut off
     with arena.db.read() as session:
         task = session.get(Task, task_id)
     if task is None or task.kind not in DATA_KINDS:
         raise NotFound("There is no such upload or release. Their reports are kept for 30 days.")
+    require_role(request.state.member, _role_for(task))
     return task
+
+
+def _role_for(task: Task) -> Role:
+    return "analyst" if task.kind == "release" else "admin"
 
 
 def _subject(task: Task) -> str:
@@ -339,7 +346,11 @@ def _tokens_page(request: Request, arena: Arena, made: dict[str, str] | None = N
 
 
 def _page(request: Request, arena: Arena, name: str, status: int = 200, **context: Any) -> Response:
-    running = [task for task in running_tasks(arena) if task.kind in DATA_KINDS]
+    running = [
+        task
+        for task in running_tasks(arena)
+        if task.kind in DATA_KINDS and request.state.member.is_at_least(_role_for(task))
+    ]
     return page(request, f"admin/data/{name}.html", WORDS | context | {"running": running}, status=status)
 
 

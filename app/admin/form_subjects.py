@@ -167,6 +167,11 @@ def _admin(session: Session, _: str, fields: Fields) -> Facts:
     }
 
 
+def _role(session: Session, _: str, fields: Fields) -> Facts:
+    account = session.scalar(select(Account).filter_by(name=storable(str(fields.get("name", "")))))
+    return {"account_made": account.created_at, "role": account.role} if account else None
+
+
 _ID = r"([0-9]{1,9})"
 # The first match counts, and a thing's last line covers any new form under its address. A form that matches
 # none only adds something, and so cannot undo anything.
@@ -197,6 +202,7 @@ SUBJECTS = [
     FormSubject(r"integrity/(cohorts)$", _cohorts),
     FormSubject(rf"integrity/cohorts/{_ID}/", _cohort),
     FormSubject(r"admins/(link|remove|withdraw)$", _admin),
+    FormSubject(r"admins/(role)$", _role),
 ]
 
 

@@ -12,7 +12,8 @@ from fastapi.routing import APIRoute
 
 from app.admin.forms import draw_page, take_form
 from app.admin.replies import BAD_CSRF_TOKEN, form_page, redirect, referer, wants_page
-from app.auth import SIGN_IN_PATH, TOKEN_ADMIN, admin_name
+from app.admin.rights import listed_role, require_role
+from app.auth import SIGN_IN_PATH, TOKEN_ADMIN, Member, member_of, refusal
 from app.errors import Unauthorized, UserError
 from app.web import allow_body, error_response, get_arena
 
@@ -24,16 +25,24 @@ RowId = Annotated[int, Path(ge=1, lt=2**31)]
 Text = Annotated[str, Form()]
 
 
-async def _admin(request: Request) -> str:
-    name: str = request.state.admin
-    return name
+async def _member(request: Request) -> Member:
+    member: Member = request.state.member
+    return member
 
 
-Admin = Annotated[str, Depends(_admin)]
+MemberDep = Annotated[Member, Depends(_member)]
+
+
+async def _name(member: MemberDep) -> str:
+    return member.name
+
+
+# Whom the log names, whatever their role.
+Admin = Annotated[str, Depends(_name)]
 
 
 def console_router(prefix: str = "") -> APIRouter:
-    """A router under /admin whose routes run only for an admin, and change things only with a CSRF token."""
+    """A router under /admin. Its routes run only for the roles in `rights`, and forms need a CSRF token."""
     return APIRouter(prefix=f"/admin{prefix}", route_class=ConsoleRoute, include_in_schema=False)
 
 
@@ -66,9 +75,10 @@ class ConsoleRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def guarded(request: Request) -> Response:
-            request.state.admin = await run_in_threadpool(admin_name, request)
-            if not request.state.admin:
-                return lead_to_sign_in(request, Unauthorized(_FOR_ADMINS))
+            member = request.state.member = await run_in_threadpool(member_of, request)
+            if member is None:
+                return lead_to_sign_in(request, refusal(request, Unauthorized(_FOR_ADMINS)))
+            require_role(member, listed_role(request.method, self.path) or "admin")
             if request.method in _READS:
                 return await draw_page(request, handle)
             if size := getattr(self.endpoint, "max_body_bytes", None):
@@ -78,9 +88,7 @@ class ConsoleRoute(APIRoute):
             stack.push_async_callback(request.close)
             try:
                 # No browser sends a bearer token by itself.
-                return await (
-                    handle(request) if request.state.admin == TOKEN_ADMIN else take_form(request, handle)
-                )
+                return await (handle(request) if member.name == TOKEN_ADMIN else take_form(request, handle))
             except UserError as error:
                 back = form_page(request)
                 if not (wants_page(request) and back) or error.code == BAD_CSRF_TOKEN:
@@ -90,7 +98,7 @@ class ConsoleRoute(APIRoute):
         return guarded
 
 
-def lead_to_sign_in(request: Request, error: Unauthorized) -> Response:
+def lead_to_sign_in(request: Request, error: UserError) -> Response:
     """A browser is taken to the sign-in, and comes back afterwards. Anything else gets a 401."""
     if wants_page(request) and request.method == "GET":
         here = f"{request.url.path}?{request.url.query}".removesuffix("?")

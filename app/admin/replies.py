@@ -10,6 +10,7 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from app.admin.form_versions import version_of
+from app.admin.rights import may
 from app.auth import SESSION_COOKIE, SignedCookie, clear_cookie, same
 from app.errors import Forbidden
 from app.text import storable
@@ -25,6 +26,8 @@ SECTIONS = [
     ("Admins", "/admin/admins"),
     ("Log", "/admin/log"),
 ]
+# What stands in place of a section that a role may not open.
+_INSTEAD = {"Data": ("Data", "/admin/data/releases"), "Admins": ("Account", "/admin/account")}
 BAD_CSRF_TOKEN = "bad_csrf_token"
 FLASH_COOKIE = SignedCookie("arena_flash", seconds=60)
 _MAX_FLASH_LENGTH = 600  # at four bytes a character, still within what browsers keep of a cookie
@@ -54,12 +57,17 @@ def page(
 ) -> HTMLResponse:
     """Render a page, or a part of one, with the CSRF token. A whole page shows the flash message, once."""
     whole = "hx-request" not in request.headers
+    member = getattr(request.state, "member", None)
+    sections = [each if may(member, each[1]) else _INSTEAD.get(each[0], each) for each in SECTIONS]
     frame = {
-        "admin": getattr(request.state, "admin", None),
+        "member": member,
+        "admin": member and member.name,
+        "is_admin": member is not None and member.role == "admin",
+        "may": partial(may, member),
         "csrf_token": csrf_token(request),
         "form_fields": partial(_form_fields, request),
         "flash": FLASH_COOKIE.read(request) if whole else None,
-        "sections": SECTIONS,
+        "sections": sections,
     }
     response = render(request, template, {**frame, **(context or {})}, status=status)
     if whole:

@@ -10,6 +10,8 @@ from app.admin.frame import DoorRoute, Text, site_url
 from app.admin.replies import page, redirect
 from app.auth import (
     SIGN_IN_PATH,
+    Account,
+    PasswordLink,
     SignedCookie,
     accounts,
     clear_cookie,
@@ -20,6 +22,7 @@ from app.auth import (
     passwords,
     sessions,
     set_cookie,
+    try_token,
 )
 from app.context import Arena
 from app.errors import Forbidden, NotFound, UserError
@@ -37,7 +40,7 @@ Next = Annotated[str, Query(alias="next")]
 
 @router.get(SIGN_IN_PATH)
 def sign_in_form(request: Request, onward: Next = "") -> Response:
-    if sessions.admin_of(request):
+    if sessions.signed_in_member(request):
         return redirect(request, _own_path(onward, "/admin"))
     return _sign_in_page(request, onward)
 
@@ -56,18 +59,21 @@ def sign_in(
 @router.get(links.LINK_PATH + "/{token}")
 def link_form(request: Request, token: str) -> Response:
     """Opening a link does not use it up: mail scanners and chat previews open links too."""
-    return _link_page(request, token)
+    return _link_page(request, _open_link(request, token))
 
 
 @router.post(links.LINK_PATH + "/{token}")
 def use_link(
     request: Request, arena: ArenaDep, token: str, name: Text = "", password: Text = "", again: Text = ""
 ) -> Response:
+    link = _open_link(request, token)
     try:
         require_same(password, again)
         session_token = accounts.use_link(arena, token, name, password)
+    except NotFound:  # it has ended meanwhile
+        raise
     except UserError as error:
-        return _link_page(request, token, name, error)
+        return _link_page(request, link, name, error)
     return signed_in(request, session_token, "/admin", "Your password is set, and you are signed in.")
 
 
@@ -125,14 +131,15 @@ def require_same(password: str, again: str) -> None:
 def _admit(request: Request, person: oidc.Person, onward: str) -> Response:
     arena = get_arena(request)
     subject = sessions.subject_hash(arena, person.subject)
-    is_admin = sessions.is_admin_subject(arena, subject, person.groups)
-    if not is_admin:
+    role = sessions.role_of_subject(arena, subject, person.groups)
+    if role != "admin":
         with arena.db.write() as session:
-            sessions.end_admin_sessions(session, subject)
+            if role is None:
+                sessions.end_admin_sessions(session, subject)
             made = links.made_through_oidc(subject)
             links.end_links(session, made, by="OpenID Connect", why="link_maker_lost_rights")
-    admitted = is_admin or may_vote(request, person.groups)
-    if not admitted or (onward.startswith("/admin") and not is_admin):
+    admitted = role or may_vote(request, person.groups)
+    if not admitted or (onward.startswith("/admin") and not role):
         oidc.log_no_rights(_oidc_config(arena), person)
     if not admitted:
         raise Forbidden(
@@ -142,18 +149,20 @@ def _admit(request: Request, person: oidc.Person, onward: str) -> Response:
             code="not_allowed",
         )
     with arena.db.write() as session:
-        name = person.name if is_admin else None
+        name = person.name if role else None
         token = sessions.start_for_subject(arena, session, person.subject, person.groups, name)
-    return signed_in(request, token, onward or ("/admin" if is_admin else "/"))
+    return signed_in(request, token, onward or ("/admin" if role else "/"))
 
 
 def _sign_in_page(request: Request, onward: str, name: str = "", error: UserError | None = None) -> Response:
     arena, onward = get_arena(request), _own_path(onward, "")
     with arena.db.read() as session:
         has_accounts = accounts.has_accounts(session)
+        has_admin = accounts.has_accounts(session, Account.role == "admin")
     context = {
         "config": arena.config.sign_in,
         "has_accounts": has_accounts,
+        "has_admin": has_admin,
         "only_a_voter": sessions.current_sign_in(request) is not None and onward.startswith("/admin"),
         "next": onward,
         "name": name[:100],
@@ -165,10 +174,19 @@ def _sign_in_page(request: Request, onward: str, name: str = "", error: UserErro
     return response
 
 
-def _link_page(request: Request, token: str, name: str = "", error: UserError | None = None) -> Response:
+def _open_link(request: Request, token: str) -> PasswordLink:
     arena = get_arena(request)
-    with arena.db.read() as session:
-        link = links.open_link(arena, session, token)
+
+    def look_up() -> PasswordLink:
+        with arena.db.read() as session:
+            return links.open_link(arena, session, token)
+
+    return try_token(request, "link", look_up)
+
+
+def _link_page(
+    request: Request, link: PasswordLink, name: str = "", error: UserError | None = None
+) -> Response:
     context = {"link": link, "name": name[:100], "error": error, "min_length": passwords.MIN_LENGTH}
     return page(request, "admin/set_password.html", context, status=error.status if error else 200)
 

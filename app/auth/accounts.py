@@ -1,4 +1,4 @@
-"""Admins who sign in with a password, and the ways in which one is set."""
+"""Accounts with a password, their roles, and the ways in which a password is set."""
 
 import logging
 import re
@@ -6,13 +6,14 @@ import secrets
 import unicodedata
 from dataclasses import dataclass
 
-from sqlalchemy import delete, or_, select, update
+from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session
 
 from app.auth import links, passwords
 from app.auth.admin_log import log_action
 from app.auth.rate_limits import RateLimit, network_of, refill, spend
-from app.auth.sessions import start_for_account
+from app.auth.roles import A_ROLE, Role
+from app.auth.sessions import require_still_admin, start_for_account
 from app.auth.tables import Account, PasswordLink, SignIn
 from app.context import Arena
 from app.db import now
@@ -75,19 +76,37 @@ def change_password(arena: Arena, name: str, old: str, new: str, address: str) -
         raise Forbidden("That is not your current password.", code="wrong_password") from None
     password_hash = passwords.hash_password(new)
     with arena.db.lock("accounts"), arena.db.write() as session:
-        require_account(session, name)
-        return start_for_account(arena, session, _store(session, name, password_hash, by=name))
+        role = require_account(session, name).role
+        return start_for_account(arena, session, _store(session, name, password_hash, by=name, role=role))
 
 
-def set_password(arena: Arena, name: str, password: str, *, by: str, new: bool) -> None:
-    """Add an account, or reset one."""
+def set_password(arena: Arena, name: str, password: str, *, by: str, new: bool, role: Role = "admin") -> None:
+    """Add an account with this role, or reset one, which keeps its own."""
     name, password_hash = account_name(name), passwords.hash_password(password)
     with arena.db.lock("accounts"), arena.db.write() as session:
         if not new:
             require_account(session, name)
         elif find_account(session, name):
             raise Conflict(f"There is already an admin named {name}. `arena admin password` resets one.")
-        _store(session, name, password_hash, by=by).link_by = None
+        _store(session, name, password_hash, by=by, role=role).link_by = None
+
+
+def set_role(arena: Arena, name: str, role: Role, *, by: str, sign_in: SignIn | None = None) -> str:
+    """It holds from the account's next request. Returns what to tell the admin."""
+    name = _normal(name)
+    if name == by:
+        raise Conflict("You cannot change your own role. Ask another admin.")
+    with arena.db.lock("accounts"), arena.db.write() as session:
+        require_still_admin(arena, session, sign_in)
+        account = require_account(session, name)
+        if account.role == role:
+            return f"{name} is {A_ROLE[role]} already."
+        _refuse_last_admin(arena, session, account)
+        log_action(session, by, "role_changed", name=name, before=account.role, role=role)
+        account.role = role
+        _end_first_link(session, account)
+        ended = links.end_links(session, links.made_by_account(name), by=by, why="link_maker_lost_rights")
+    return f"{name} is now {A_ROLE[role]}.{_links_ended(ended)}"
 
 
 @dataclass(frozen=True)
@@ -102,21 +121,25 @@ class Removal:
     def outcome(self) -> str:
         if not self.had_account:
             return f"The invitation of {self.name} is withdrawn."
-        ended = f" The links that they made for {', '.join(self.ended_links)} no longer work."
-        return f"{self.name} is removed, and can no longer sign in.{ended if self.ended_links else ''}"
+        return f"{self.name} is removed, and can no longer sign in.{_links_ended(self.ended_links)}"
 
 
-def remove_account(arena: Arena, name: str, *, by: str) -> Removal:
+def remove_account(arena: Arena, name: str, *, by: str, sign_in: SignIn | None = None) -> Removal:
     """Also withdraws an invitation to that name. The sessions, and the links made, go with the account."""
     name = _normal(name)
     if name == by:
         raise Conflict("You cannot remove your own account. Ask another admin.")
     with arena.db.lock("accounts"), arena.db.write() as session:
+        require_still_admin(arena, session, sign_in)
         invited = session.scalar(delete(PasswordLink).filter_by(name=name).returning(PasswordLink.id))
         if invited and not find_account(session, name):
             log_action(session, by, "admin_uninvited", name=name)
             return Removal(name, had_account=False, ended_links=[])
-        session.delete(require_account(session, name))
+        account = require_account(session, name)
+        # With no account left, the arena is as it began, and offers the link that makes the first admin.
+        if has_accounts(session, Account.id != account.id):
+            _refuse_last_admin(arena, session, account)
+        session.delete(account)
         log_action(session, by, "admin_removed", name=name)
         ended = links.end_links(session, links.made_by_account(name), by=by, why="link_maker_removed")
         return Removal(name, had_account=True, ended_links=ended)
@@ -126,9 +149,10 @@ def link_warning(arena: Arena, name: str) -> str | None:
     """What a link for this name does besides inviting someone new."""
     name, warnings = account_name(name), []
     with arena.db.read() as session:
-        if find_account(session, name):
+        if account := find_account(session, name):
             warnings.append(
-                f"{name} is already an admin. Whoever opens the link resets that admin's password."
+                f"{name} is already {A_ROLE[account.role]}. Whoever opens the link resets that "
+                f"{account.role}'s password. The role stays as it is."
             )
         for link in links.pending_links(arena, session):
             if link.name == name:
@@ -136,17 +160,21 @@ def link_warning(arena: Arena, name: str) -> str | None:
     return " ".join(warnings) or None
 
 
-def make_link(arena: Arena, name: str, *, by: str, sign_in: SignIn | None = None) -> str:
-    """The path of a link that invites an admin, or resets one's password. It replaces an earlier one."""
+def make_link(
+    arena: Arena, name: str, *, by: str, sign_in: SignIn | None = None, role: Role = "admin"
+) -> str:
+    """The path of a link that invites to this role, or resets a password. It replaces an earlier one."""
     name = account_name(name)
     if not arena.config.sign_in.passwords:
         raise Conflict("Passwords are switched off: see `passwords` under [sign_in] in the config file.")
     with arena.db.lock("accounts"), arena.db.write() as session:
         session.execute(delete(PasswordLink).filter_by(name=name))
-        log_action(
-            session, by, "reset_link_made" if find_account(session, name) else "admin_invited", name=name
-        )
-        return links.path_of(arena, links.new_link(arena, session, name, by, sign_in))
+        if account := find_account(session, name):
+            role, code = account.role, "reset_link_made"
+        else:
+            code = "admin_invited" if role == "admin" else "member_invited"
+        log_action(session, by, code, name=name, role=role)
+        return links.path_of(arena, links.new_link(arena, session, name, role, by, sign_in))
 
 
 def withdraw_link(arena: Arena, name: str, *, by: str) -> str:
@@ -167,12 +195,12 @@ def sign_everybody_out(arena: Arena, *, by: str) -> None:
 
 
 def first_link(arena: Arena) -> str | None:
-    """While nobody can sign in, the path that makes the first admin. Every process gets the same one."""
+    """While no admin can sign in, the path that makes the first admin. Every process gets the same one."""
     oidc = arena.config.sign_in.oidc
     if oidc and oidc.names_admins:
         return None
     with arena.db.lock("accounts"), arena.db.write() as session:
-        if has_accounts(session):
+        if has_accounts(session, Account.role == "admin"):
             return None
         session.execute(delete(PasswordLink).where(PasswordLink.expires_at < now()))
         link = session.scalar(select(PasswordLink).where(PasswordLink.name.is_(None)))
@@ -190,8 +218,8 @@ def announce_first_link(arena: Arena, address: str) -> None:
         log.warning("There is no admin yet. Make one at this one-time link: %s", reachable.rstrip("/") + path)
 
 
-def has_accounts(session: Session) -> bool:
-    return session.scalar(select(Account.id).limit(1)) is not None
+def has_accounts(session: Session, *which: ColumnElement[bool]) -> bool:
+    return session.scalar(select(Account.id).where(*which).limit(1)) is not None
 
 
 def use_link(arena: Arena, token: str, name: str, password: str) -> str:
@@ -200,8 +228,10 @@ def use_link(arena: Arena, token: str, name: str, password: str) -> str:
         name = links.open_link(arena, session, token).name or account_name(name)
     password_hash = passwords.hash_password(password)
     with arena.db.lock("accounts"), arena.db.write() as session:
-        made_by = links.open_link(arena, session, token).made_by  # it may have been used or ended meanwhile
-        account = _store(session, name, password_hash, by=name, link_by=made_by)
+        link = links.open_link(arena, session, token)  # it may have been used or ended meanwhile
+        if link.name is None and find_account(session, name):
+            raise Conflict(f"There is already an account named {name}. Choose another name.")
+        account = _store(session, name, password_hash, by=name, role=link.role, link_by=link.made_by)
         return start_for_account(arena, session, account)
 
 
@@ -227,21 +257,43 @@ def _wrong_password() -> Forbidden:
 
 
 def _store(
-    session: Session, name: str, password_hash: str, *, by: str, link_by: str | None = None
+    session: Session, name: str, password_hash: str, *, by: str, role: Role, link_by: str | None = None
 ) -> Account:
-    account = find_account(session, name) or Account(name=name)
-    code = "password_changed" if account.id else "admin_added"
-    log_action(session, by, f"{code}_by_link" if link_by else code, name=name, made_by=link_by)
+    """`role` is for a new account."""
+    account = find_account(session, name) or Account(name=name, role=role)
+    code = "password_changed" if account.id else "admin_added" if role == "admin" else "member_added"
+    log_action(
+        session, by, f"{code}_by_link" if link_by else code, name=name, role=account.role, made_by=link_by
+    )
     account.password_hash = password_hash
     if link_by not in (None, name):  # a link to oneself must not hide who let the account in
         account.link_by = link_by
     session.add(account)
     session.flush()
     session.execute(delete(SignIn).filter_by(account_id=account.id))
-    session.execute(delete(PasswordLink).where(or_(PasswordLink.name == name, PasswordLink.name.is_(None))))
+    session.execute(delete(PasswordLink).filter_by(name=name))
+    _end_first_link(session, account)
     # A new password is how someone who got hold of the account is shut out, and they may have made links.
     links.end_links(session, links.made_by_account(name), by=by, why="link_maker_reset")
     return account
+
+
+def _end_first_link(session: Session, account: Account) -> None:
+    if account.role == "admin":
+        session.execute(delete(PasswordLink).filter_by(name=None))
+
+
+def _refuse_last_admin(arena: Arena, session: Session, account: Account) -> None:
+    oidc = arena.config.sign_in.oidc
+    others = has_accounts(session, Account.role == "admin", Account.id != account.id)
+    if account.role == "admin" and not (others or (oidc and oidc.names_admins)):
+        raise Conflict(
+            f"{account.name} is the last admin. Make someone else an admin first.", code="last_admin"
+        )
+
+
+def _links_ended(names: list[str]) -> str:
+    return f" The links that they made for {', '.join(names)} no longer work." if names else ""
 
 
 def _normal(name: str) -> str:

@@ -9,25 +9,27 @@ from sqlalchemy.orm import Session
 from app.auth.access import SIGN_IN_PATH, TOKEN_ADMIN
 from app.auth.admin_log import log_action
 from app.auth.cookies import same
-from app.auth.sessions import is_admin_subject
+from app.auth.roles import Role
+from app.auth.sessions import require_still_admin, role_of_subject
 from app.auth.tables import PasswordLink, SignIn
 from app.context import Arena
 from app.db import now
-from app.errors import Forbidden, NotFound
+from app.errors import NotFound
 
 LINK_PATH = f"{SIGN_IN_PATH}/link"
 LINK_HOURS = 24
 
 
-def new_link(arena: Arena, session: Session, name: str, by: str, sign_in: SignIn | None) -> PasswordLink:
+def new_link(
+    arena: Arena, session: Session, name: str, role: Role, by: str, sign_in: SignIn | None
+) -> PasswordLink:
     """Call it under the accounts' lock. With no sign-in, `by` is the admin token or ran a command."""
-    link = PasswordLink(id=secrets.token_hex(8), name=name, made_by=by, expires_at=full_term())
+    require_still_admin(arena, session, sign_in)
+    link = PasswordLink(id=secrets.token_hex(8), name=name, role=role, made_by=by, expires_at=full_term())
     if by == TOKEN_ADMIN:
         link.maker_kind, link.maker_key = "token", _token_hash(arena)
     elif sign_in is None:
         link.maker_kind = "command"
-    elif session.get(SignIn, sign_in.token_hash) is None:
-        raise Forbidden("You have just been signed out, so no link was made.")
     elif sign_in.subject_hash is None:
         link.maker_kind = "account"
     else:
@@ -93,12 +95,12 @@ def made_through_oidc(subject_hash: str | None = None) -> ColumnElement[bool]:
 def _works(arena: Arena, link: PasswordLink) -> bool:
     """Rights that the config or the environment gives are checked here, since they end with no notice.
 
-    An account's links are deleted when it is removed or gets a new password.
+    An account's links are deleted when it is removed, or gets a new password or a lesser role.
     """
     if link.expires_at < now() or not arena.config.sign_in.passwords:
         return False
     if link.maker_kind == "oidc":
-        return is_admin_subject(arena, link.maker_key or "", link.maker_groups or [])
+        return role_of_subject(arena, link.maker_key or "", link.maker_groups or []) == "admin"
     if link.maker_kind == "token":
         return bool(arena.settings.admin_token) and link.maker_key in (None, _token_hash(arena))
     return link.maker_kind in ("account", "command")

@@ -47,7 +47,7 @@ async def finish(config: OidcConfig, kept: Mapping[str, str] | None, reply: Mapp
     if "error" in reply or not reply.get("code"):
         cause = reply.get("error_description") or reply.get("error") or "it sent no code"
         raise Forbidden(f"The identity provider did not sign you in: {cause[:200]}", code="not_signed_in")
-    wanted = [*config.admin_groups, *config.voter_groups]
+    wanted = [*config.admin_groups, *config.analyst_groups, *config.viewer_groups, *config.voter_groups]
     with _provider_errors():
         client = await _client(config)
         token = await client.fetch_access_token(
@@ -87,10 +87,13 @@ def log_no_rights(config: OidcConfig, person: Person) -> None:
         cause = f"The provider sent no claim {config.groups_claim!r}: check groups_claim and scopes."
     log.warning(
         "%r signed in without the rights they came for. Their subject is not in admin_subjects, "
-        "admin_groups is %s and voter_groups is %s. %s",
+        "admin_groups is %s and voter_groups is %s. Nor are they an analyst or a viewer: analyst_groups is "
+        "%s and viewer_groups is %s. %s",
         person.name,
         config.admin_groups,
         config.voter_groups,
+        config.analyst_groups,
+        config.viewer_groups,
         cause,
     )
 

@@ -51,15 +51,22 @@ def spend(arena: Arena, *charges: tuple[RateLimit, str]) -> None:
         refusals = []
         for key in sorted(buckets):  # in one order everywhere, so that two requests cannot deadlock
             rate = buckets[key]
-            step = rate.seconds / rate.count
-            latest = now + rate.seconds - step + _ROUNDING_SECONDS
+            step, latest = rate.seconds / rate.count, _latest(rate, now)
             values = {"key": key, "now": now, "step": step, "first": now + step, "latest": latest}
             if session.execute(_TAKE, values).first() is None:
                 full_at = session.scalars(select(RateBucket.full_at).where(RateBucket.key == key)).one()
                 refusals.append((math.ceil(full_at - latest), rate))
         if refusals:
             wait, rate = max(refusals, key=lambda refusal: refusal[0])
-            raise TooMany(rate.message.format(wait=in_words(wait)), code=rate.code, retry_after=wait)
+            raise _refusal(rate, wait)
+
+
+def require_room(arena: Arena, rate: RateLimit, subject: str) -> None:
+    """Raise `TooMany` where `spend` would, but take nothing and write nothing."""
+    with arena.db.read() as session:
+        full_at = session.scalar(select(RateBucket.full_at).filter_by(key=_key(arena, rate, subject)))
+    if full_at and full_at > (latest := _latest(rate, time.time())):
+        raise _refusal(rate, math.ceil(full_at - latest))
 
 
 def refill(arena: Arena, rate: RateLimit, subject: str) -> None:
@@ -92,6 +99,15 @@ def in_words(seconds: int) -> str:
     unit, size = ("second", 1) if seconds < 90 else ("minute", 60) if seconds < 5400 else ("hour", 3600)
     number = math.ceil(seconds / size)
     return f"{number} {unit}" if number == 1 else f"{number} {unit}s"
+
+
+def _latest(rate: RateLimit, now: float) -> float:
+    """A bucket that is full again by this moment holds at least one request now."""
+    return now + rate.seconds - rate.seconds / rate.count + _ROUNDING_SECONDS
+
+
+def _refusal(rate: RateLimit, wait: int) -> TooMany:
+    return TooMany(rate.message.format(wait=in_words(wait)), code=rate.code, retry_after=wait)
 
 
 def _key(arena: Arena, rate: RateLimit, subject: str) -> str:

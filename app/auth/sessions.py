@@ -5,20 +5,22 @@ from collections.abc import Collection
 from datetime import timedelta
 
 from fastapi import Request
-from sqlalchemy import delete
+from sqlalchemy import delete, update
 from sqlalchemy.orm import Session
 
 from app.auth.admin_log import log_action
+from app.auth.roles import ROLES, Member, Role
 from app.auth.tables import Account, SignIn
 from app.context import Arena
 from app.db import now
+from app.errors import Forbidden
 from app.web import get_arena
 
 SESSION_COOKIE = "arena_session"
 
 
 def lifetime(arena: Arena) -> timedelta:
-    """How long a browser stays signed in. An admin's rights may end sooner: see `admin_of`."""
+    """How long a browser stays signed in. An admin's rights may end sooner: see `member_in`."""
     config = arena.config.sign_in
     as_voter = timedelta(days=config.voter_days if config.required_of_voters else 0)
     return max(timedelta(hours=config.admin_hours), as_voter)
@@ -32,9 +34,16 @@ def start_for_account(arena: Arena, session: Session, account: Account) -> str:
 def start_for_subject(
     arena: Arena, session: Session, subject: str, groups: list[str], name: str | None
 ) -> str:
+    """`name` is None for someone with no role."""
+    hashed = subject_hash(arena, subject)
     if name:
-        log_action(session, name, "signed_in_through_oidc")
-    return _start(arena, session, SignIn(subject_hash=subject_hash(arena, subject), groups=groups, name=name))
+        role = role_of_subject(arena, hashed, groups)
+        log_action(
+            session, name, "signed_in_through_oidc" if role == "admin" else "signed_in_with_role", role=role
+        )
+        # What the provider says now holds in their other browsers too.
+        session.execute(update(SignIn).filter_by(subject_hash=hashed).values(groups=groups))
+    return _start(arena, session, SignIn(subject_hash=hashed, groups=groups, name=name))
 
 
 def _start(arena: Arena, session: Session, sign_in: SignIn) -> str:
@@ -64,35 +73,53 @@ def end_current(request: Request, session: Session) -> None:
 
 
 def sign_out(request: Request) -> None:
-    admin = admin_of(request)
+    member = signed_in_member(request)
     with get_arena(request).db.write() as session:
         end_current(request, session)
-        if admin:
-            log_action(session, admin, "signed_out")
+        if member:
+            log_action(session, member.name, "signed_out")
 
 
 def end_admin_sessions(session: Session, hashed: str) -> None:
-    """For a subject whom the provider no longer makes an admin. Only an admin's session has a name."""
+    """For a subject to whom the provider no longer gives a role. Only a session with a role has a name."""
     session.execute(delete(SignIn).where(SignIn.subject_hash == hashed, SignIn.name.is_not(None)))
 
 
-def admin_of(request: Request) -> str | None:
-    """The signed-in admin's name. The config is asked each time, so a right that it withdraws is gone."""
-    arena, sign_in = get_arena(request), current_sign_in(request)
+def signed_in_member(request: Request) -> Member | None:
+    sign_in = current_sign_in(request)
+    return member_in(get_arena(request), sign_in) if sign_in else None
+
+
+def member_in(arena: Arena, sign_in: SignIn) -> Member | None:
+    """The role is read from the account or the config each time, so that a change holds at once."""
     config = arena.config.sign_in
-    if sign_in is None or now() > sign_in.created_at + timedelta(hours=config.admin_hours):
+    if sign_in.name is None or now() > sign_in.created_at + timedelta(hours=config.admin_hours):
         return None
     if sign_in.subject_hash is None:
-        return sign_in.name if config.passwords else None
-    return sign_in.name if is_admin_subject(arena, sign_in.subject_hash, sign_in.groups) else None
+        role = sign_in.account.role if sign_in.account and config.passwords else None
+    else:
+        role = role_of_subject(arena, sign_in.subject_hash, sign_in.groups)
+    return Member(sign_in.name, role) if role else None
 
 
-def is_admin_subject(arena: Arena, hashed: str, groups: Collection[str]) -> bool:
-    oidc = arena.config.sign_in.oidc
-    return oidc is not None and (
-        any(group in oidc.admin_groups for group in groups)
-        or any(subject_hash(arena, subject) == hashed for subject in oidc.admin_subjects)
-    )
+def require_still_admin(arena: Arena, session: Session, sign_in: SignIn | None) -> None:
+    """Call it under the accounts' lock: another admin may have ended these rights since the request began."""
+    if sign_in is None:  # the admin token, or a command
+        return
+    current = session.get(SignIn, sign_in.token_hash)
+    if not (current and (member := member_in(arena, current)) and member.role == "admin"):
+        raise Forbidden("You have just been signed out or given another role, so nothing was done.")
+
+
+def role_of_subject(arena: Arena, hashed: str, groups: Collection[str]) -> Role | None:
+    """The highest that the config gives."""
+    if (oidc := arena.config.sign_in.oidc) is None:
+        return None
+    for role in reversed(ROLES):
+        subjects, named = oidc.roles[role]
+        if any(group in named for group in groups) or any(subject_hash(arena, s) == hashed for s in subjects):
+            return role
+    return None
 
 
 def subject_hash(arena: Arena, subject: str) -> str:

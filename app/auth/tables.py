@@ -1,14 +1,15 @@
 from datetime import datetime
 
-from sqlalchemy import ForeignKey
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import ForeignKey, Text
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from app.auth.roles import Role
 from app.db import Base, BigId, now
 from app.notices import Notice
 
 
 class Account(Base):
-    """An admin who signs in with a password."""
+    """An admin, analyst or viewer who signs in with a password."""
 
     __tablename__ = "admin_accounts"
 
@@ -16,6 +17,7 @@ class Account(Base):
     # In lower case.
     name: Mapped[str] = mapped_column(unique=True)
     password_hash: Mapped[str]
+    role: Mapped[Role] = mapped_column(Text, server_default="admin")
     created_at: Mapped[datetime] = mapped_column(default=now)
     signed_in_at: Mapped[datetime | None]
     # Who made the last link that set its password. None where a command has set it since.
@@ -30,6 +32,8 @@ class PasswordLink(Base):
     id: Mapped[str] = mapped_column(primary_key=True)
     # The account to make or reset. None for the first admin, who chooses a name.
     name: Mapped[str | None] = mapped_column(unique=True)
+    # That of the account which it makes. An account that exists keeps its own.
+    role: Mapped[Role] = mapped_column(Text, server_default="admin")
     expires_at: Mapped[datetime]
     # As in the log. None for the first admin's link.
     made_by: Mapped[str | None]
@@ -47,11 +51,12 @@ class SignIn(Base):
 
     token_hash: Mapped[str] = mapped_column(primary_key=True)
     account_id: Mapped[int | None] = mapped_column(ForeignKey("admin_accounts.id", ondelete="CASCADE"))
+    account: Mapped[Account | None] = relationship(lazy="joined", viewonly=True)
     # A keyed hash of the issuer and subject.
     subject_hash: Mapped[str | None]
     # Those of the subject's groups that the config file names.
     groups: Mapped[list[str]] = mapped_column(default=list)
-    # Kept for admins alone, for the log. A voter's name is never stored.
+    # Kept for those with a role alone, for the log. A voter's name is never stored.
     name: Mapped[str | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
     expires_at: Mapped[datetime] = mapped_column(index=True)

@@ -3,8 +3,8 @@
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
 
-from app.auth.access import SIGN_IN_PATH, admin_name
-from app.auth.sessions import admin_of, current_sign_in
+from app.auth.access import SIGN_IN_PATH, member_of, refusal
+from app.auth.sessions import current_sign_in, signed_in_member
 from app.errors import Unauthorized
 from app.web import get_arena, voter_token
 
@@ -24,7 +24,9 @@ async def identify_voter(request: Request) -> str:
         return f"cookie:{voter_token(request)}"
     if identity := await run_in_threadpool(_identity, request):
         return identity
-    raise SignInRequired(f"This arena is for people who have signed in. Sign in at {SIGN_IN_PATH}.")
+    raise refusal(
+        request, SignInRequired(f"This arena is for people who have signed in. Sign in at {SIGN_IN_PATH}.")
+    )
 
 
 async def require_sign_in(request: Request) -> None:
@@ -42,7 +44,7 @@ def may_vote(request: Request, groups: list[str]) -> bool:
 
 def _identity(request: Request) -> str | None:
     sign_in = current_sign_in(request)
-    if sign_in and sign_in.subject_hash and (may_vote(request, sign_in.groups) or admin_of(request)):
+    if sign_in and sign_in.subject_hash and (may_vote(request, sign_in.groups) or signed_in_member(request)):
         return f"subject:{sign_in.subject_hash}"
-    admin = admin_name(request)
-    return f"admin:{admin}" if admin else None
+    member = member_of(request)
+    return f"admin:{member.name}" if member else None

@@ -6,7 +6,7 @@ from typing import Literal
 from fastapi import Request
 from pydantic import BaseModel, Field
 
-from app.auth import admin_name
+from app.auth import has_role, refusal
 from app.catalog import active_contenders, within_budget
 from app.context import Arena
 from app.errors import Forbidden
@@ -73,9 +73,14 @@ def attachment_rules(arena: Arena, *, named: bool = False) -> AttachmentRules:
 
 def may_choose_models(request: Request) -> bool:
     """May query the database: do not call it on the event loop."""
-    return get_arena(request).config.battles.named_mode == "everyone" or admin_name(request) is not None
+    return get_arena(request).config.battles.named_mode == "everyone" or has_role(request, "analyst")
 
 
 def require_named_mode(request: Request) -> None:
     if not may_choose_models(request):
-        raise Forbidden("Only admins may choose the models in this arena.", code="named_mode_closed")
+        raise refusal(
+            request,
+            Forbidden(
+                "Only admins and analysts may choose the models in this arena.", code="named_mode_closed"
+            ),
+        )

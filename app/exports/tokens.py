@@ -7,7 +7,7 @@ from datetime import timedelta
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from app.auth import log_action
+from app.auth import RESEARCHER_PREFIX, log_action
 from app.context import Arena
 from app.db import now
 from app.errors import Conflict, NotFound, UserError
@@ -15,7 +15,6 @@ from app.exports.tables import ResearcherToken
 from app.notices import Notice, Wording
 from app.text import storable
 
-PREFIX = "par_"
 MAX_NAME_LENGTH = 100
 _USE_NOTED_EVERY = timedelta(minutes=1)
 _WORDING = Wording(
@@ -28,7 +27,7 @@ def create_token(session: Session, name: str, *, reads_texts: bool, by: str) -> 
     name = " ".join(storable(name).split())
     if not 0 < len(name) <= MAX_NAME_LENGTH:
         raise UserError(f"Say whom the token is for, in up to {MAX_NAME_LENGTH} characters.")
-    token = PREFIX + secrets.token_urlsafe(32)
+    token = RESEARCHER_PREFIX + secrets.token_urlsafe(32)
     record = ResearcherToken(name=name, token_hash=_hash(token), reads_texts=reads_texts, created_by=by)
     session.add(record)
     session.flush()

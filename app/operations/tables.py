@@ -1,9 +1,10 @@
-from datetime import date
+from datetime import date, datetime
 
 from sqlalchemy import BigInteger, ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from app.db import Base
+from app.db import Base, BigId
+from app.notices import Notice
 
 
 class DayOfBattles(Base):
@@ -34,3 +35,33 @@ class DayOfCalls(Base):
     first_text_seconds: Mapped[float]
     cost: Mapped[float]
     unpriced: Mapped[int]
+
+
+class OpenAlert(Base):
+    """An alert whose start the webhook has been told of, or is about to be, and whose end not yet."""
+
+    __tablename__ = "open_alerts"
+
+    # What it is about: see `Alert.topic`.
+    topic: Mapped[str] = mapped_column(primary_key=True)
+    notice: Mapped[Notice]
+    grave: Mapped[bool]
+    # Since when it has been missing from the checks.
+    gone_since: Mapped[datetime | None]
+
+
+class AlertMessage(Base):
+    """The start or the end of an alert, kept until the webhook has taken it."""
+
+    __tablename__ = "alert_messages"
+
+    id: Mapped[int] = mapped_column(BigId, primary_key=True)
+    notice: Mapped[Notice]
+    ends: Mapped[bool]
+    # Where the console says more.
+    path: Mapped[str | None]
+    happened_at: Mapped[datetime]
+    # Of the oldest, for which the others wait: how often it was not taken, why, and when to try next.
+    failures: Mapped[int] = mapped_column(default=0)
+    failure: Mapped[Notice | None]
+    retry_at: Mapped[datetime | None]

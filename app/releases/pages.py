@@ -8,6 +8,7 @@ from fastapi.responses import RedirectResponse
 from pydantic import ConfigDict
 from sqlalchemy import func
 
+from app.auth import has_role, try_token
 from app.catalog import public_models
 from app.context import Arena
 from app.errors import NotFound, Unauthorized, UserError
@@ -111,9 +112,14 @@ def unlock(
 ) -> Response:
     """`typed` is what the download form held when its token stopped working."""
     typed = urlencode(parse_qsl(typed))
-    if use_token(arena, token) is None:
-        refusal = "This token is unknown, or has been revoked."
-        return _page(request, arena, None, 401, token_error=refusal, typed=typed)
+    try:
+        if try_token(request, "researcher", lambda: use_token(arena, token)) is None:
+            raise Unauthorized("This token is unknown, or has been revoked.")
+    except UserError as error:
+        response: Response = _page(request, arena, None, error.status, token_error=error.message, typed=typed)
+        if error.retry_after:
+            response.headers["retry-after"] = str(error.retry_after)
+        return response
     response = RedirectResponse(f"/data?{typed}".removesuffix("?") + "#votes", 303)
     response.set_cookie(
         TOKEN_COOKIE, token.strip(), httponly=True, secure=is_https(request, arena.config.server)
@@ -134,7 +140,7 @@ def _page(request: Request, arena: Arena, access: Access | None, status: int = 2
     context = {
         "access": access,
         "releases": visible_releases(arena, access),
-        "boards_open": arena.config.ratings.public or bool(access and access.is_admin),
+        "boards_open": arena.config.ratings.public or has_role(request, "viewer"),
         "choices": filter_choices(arena) if access else None,
         "typed": form.typed(),
         "undated": 0,

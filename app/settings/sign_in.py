@@ -27,6 +27,10 @@ class OidcConfig(Section):
     groups_claim: Name = "groups"
     admin_subjects: list[Name] = []
     admin_groups: list[Name] = []
+    analyst_subjects: list[Name] = []
+    analyst_groups: list[Name] = []
+    viewer_subjects: list[Name] = []
+    viewer_groups: list[Name] = []
     required_of_voters: bool = False
     voter_groups: list[Name] = []
 
@@ -39,11 +43,22 @@ class OidcConfig(Section):
 
     @model_validator(mode="after")
     def _check_purpose(self) -> Self:
-        if not (self.names_admins or self.required_of_voters):
+        if not (
+            any(subjects or groups for subjects, groups in self.roles.values()) or self.required_of_voters
+        ):
             raise ValueError("nobody could sign in; set admin_subjects, admin_groups or required_of_voters")
         if self.voter_groups and not self.required_of_voters:
             raise ValueError("voter_groups has no effect without required_of_voters = true")
         return self
+
+    @property
+    def roles(self) -> dict[str, tuple[list[str], list[str]]]:
+        """The subjects and the groups that have each role."""
+        return {
+            "admin": (self.admin_subjects, self.admin_groups),
+            "analyst": (self.analyst_subjects, self.analyst_groups),
+            "viewer": (self.viewer_subjects, self.viewer_groups),
+        }
 
     @property
     def names_admins(self) -> bool:

@@ -15,25 +15,29 @@ ADMIN_NAME = "ada"
 BROWSER = {"accept": "text/html"}
 
 
-def admin_session(arena, name=ADMIN_NAME):
+def admin_session(arena, name=ADMIN_NAME, role="admin"):
     """A real session's token. The account has no usable password, which saves Argon2's deliberate cost."""
     with arena.db.write() as session:
-        account = session.scalar(select(Account).filter_by(name=name)) or Account(name=name, password_hash="")
+        account = session.scalar(select(Account).filter_by(name=name)) or Account(
+            name=name, role=role, password_hash=""
+        )
         session.add(account)
         session.flush()
         return start_for_account(arena, session, account)
 
 
-def sign_in_client(arena, client, name=ADMIN_NAME):
+def sign_in_client(arena, client, name=ADMIN_NAME, role="admin"):
     """Makes an httpx client an admin's, which sends the CSRF token with every request."""
-    token = admin_session(arena, name)
+    token = admin_session(arena, name, role)
     client.cookies.set(SESSION_COOKIE, token, domain=client.base_url.host)
     client.headers["x-csrf-token"] = arena.sign("csrf", token)
     return client
 
 
-def sign_in_page(arena, page, url, name=ADMIN_NAME):
-    page.context.add_cookies([{"name": SESSION_COOKIE, "value": admin_session(arena, name), "url": url}])
+def sign_in_page(arena, page, url, name=ADMIN_NAME, role="admin"):
+    page.context.add_cookies(
+        [{"name": SESSION_COOKIE, "value": admin_session(arena, name, role), "url": url}]
+    )
     return page
 
 

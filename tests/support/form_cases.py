@@ -244,6 +244,12 @@ def reset_password(world):
     return Case(ADMINS, "/link", {"name": "grace"})
 
 
+@case("/admin/admins/role")
+def change_of_role(world):
+    admin_session(world.arena, "bob")
+    return Case(ADMINS, "/role", {"name": "bob"}, typed={"role": "viewer"}, stale={"role": "analyst"})
+
+
 @case("/admin/admins/withdraw")
 def withdraw_link(world):
     invite = partial(accounts.make_link, world.arena, "eve", by="test")

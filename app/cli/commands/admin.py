@@ -11,9 +11,11 @@ from sqlalchemy import select
 
 from app.admin import grants_of
 from app.auth import (
+    A_ROLE,
     LINK_HOURS,
     Account,
     LogEntry,
+    Role,
     accounts,
     command_admin,
     find_account,
@@ -29,14 +31,25 @@ from app.text import storable
 
 admin = typer.Typer()
 Name = Annotated[str, typer.Argument(help="The admin's name.")]
+_ROLES = "A viewer reads boards and reports. An analyst also runs studies and exports. An admin does all."
+RoleOption = Annotated[Role, typer.Option(help=f"The role of a new account. {_ROLES}")]
 _GRANT_COLUMNS = ["kind", "given_to", "ended_by"]
 
 
 @admin.command()
-def add(name: Name) -> None:
-    """Add an admin. The password is asked for, or read from standard input."""
-    _set_password(name, new=True)
-    print_lines(f"{name} is an admin, and can sign in at /admin.")
+def add(name: Name, role: RoleOption = "admin") -> None:
+    """Add an admin, analyst or viewer. The password is asked for, or read from standard input."""
+    _set_password(name, new=True, role=role)
+    print_lines(f"{name} is {A_ROLE[role]}, and can sign in at /admin.")
+
+
+@admin.command("role")
+def set_role(name: Name, role: Annotated[Role, typer.Argument(help=_ROLES)]) -> None:
+    """Give an account another role. It holds at once."""
+    with open_arena() as arena:
+        print_lines(accounts.set_role(arena, name, role, by=command_admin()))
+        if role != "admin":
+            _print_grants(_grant_rows(arena, name))
 
 
 @admin.command()
@@ -47,11 +60,12 @@ def password(name: Name) -> None:
 
 
 @admin.command()
-def link(name: Name) -> None:
+def link(name: Name, role: RoleOption = "admin") -> None:
     """Print a one-time link with which a new or existing admin chooses a password."""
     with open_arena() as arena:
         warning = accounts.link_warning(arena, name)
-        path, public_url = accounts.make_link(arena, name, by=command_admin()), arena.config.server.public_url
+        path = accounts.make_link(arena, name, by=command_admin(), role=role)
+        public_url = arena.config.server.public_url
     print_lines(address(arena, path))
     elsewhere = "" if public_url else " If the arena is at another address, use that with the same path."
     print_note(f"The link works once, within {LINK_HOURS} hours.{elsewhere}")
@@ -69,10 +83,11 @@ def links(format: FormatOption = "table") -> None:
                 "reset" if find_account(session, each.name or "") else "invitation",
                 each.made_by,
                 each.expires_at,
+                each.role,
             )
             for each in pending_links(arena, session)
         ]
-    print_records(["name", "kind", "made_by", "expires_at"], rows, format)
+    print_records(["name", "kind", "made_by", "expires_at", "role"], rows, format)
 
 
 @admin.command()
@@ -89,9 +104,7 @@ def remove(name: Name) -> None:
         removal = remove_account(arena, name, by=command_admin())
         given = _grant_rows(arena, removal.name)
     print_lines(removal.outcome)
-    if given:
-        print_lines("The access that they gave to others stays until you end it:")
-        print_records(_GRANT_COLUMNS, given, "table")
+    _print_grants(given)
 
 
 @admin.command()
@@ -114,10 +127,12 @@ def sign_out() -> None:
 
 @admin.command("list")
 def list_(format: FormatOption = "table") -> None:
-    """List the admins who have a password."""
-    query = select(Account.name, Account.created_at, Account.signed_in_at).order_by(Account.name)
+    """List the accounts that have a password, with their roles."""
+    query = select(Account.name, Account.created_at, Account.signed_in_at, Account.role).order_by(
+        Account.name
+    )
     with open_arena() as arena, arena.db.read() as session:
-        print_records(["name", "created_at", "signed_in_at"], session.execute(query).all(), format)
+        print_records(["name", "created_at", "signed_in_at", "role"], session.execute(query).all(), format)
 
 
 @admin.command()
@@ -144,11 +159,17 @@ def _grant_rows(arena: Arena, name: str) -> list[tuple[str, str, str]]:
     ]
 
 
-def _set_password(name: str, *, new: bool) -> None:
+def _print_grants(given: list[tuple[str, str, str]]) -> None:
+    if given:
+        print_lines("The access that they gave to others stays until you end it:")
+        print_records(_GRANT_COLUMNS, given, "table")
+
+
+def _set_password(name: str, *, new: bool, role: Role = "admin") -> None:
     with open_arena() as arena:
         # Never an option: that would leave it in the shell's history and the list of processes.
         if sys.stdin.isatty():
             typed = typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
         else:
             typed = sys.stdin.readline().removeprefix("\ufeff").rstrip("\r\n")
-        accounts.set_password(arena, name, typed, by=command_admin(), new=new)
+        accounts.set_password(arena, name, typed, by=command_admin(), new=new, role=role)

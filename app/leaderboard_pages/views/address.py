@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from fastapi import Depends, Query, Request
 
-from app.auth import admin_name
+from app.auth import has_role, refusal
 from app.errors import Unauthorized
 from app.leaderboard import PAGES
 from app.rating import Method, Ranks
@@ -80,10 +80,12 @@ def read_address(
 
 
 def read_admin(request: Request, arena: ArenaDep) -> bool:
-    """Whether an admin asks. Refuses anyone else where the leaderboard is not public."""
-    is_admin = admin_name(request) is not None
+    """Whether someone with a role asks. Refuses anyone else where the leaderboard is not public."""
+    is_admin = has_role(request, "viewer")
     if not (is_admin or arena.config.ratings.public):
-        raise Unauthorized("This arena shows its leaderboard to admins only. Sign in at /admin.")
+        raise refusal(
+            request, Unauthorized("This arena shows its leaderboard to admins only. Sign in at /admin.")
+        )
     return is_admin
 
 

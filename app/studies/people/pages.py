@@ -7,11 +7,13 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Depends, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
+from app.auth import try_token
 from app.errors import TooMany
 from app.markdown import render_answer
 from app.studies.people import voting
 from app.studies.people.invitations import PATH, open_invitation
 from app.studies.people.platforms import MAX_ID_LENGTH, platform_id_among
+from app.studies.tables import Invitation
 from app.vocabulary import Winner
 from app.voters import Visitor, VisitorDep
 from app.web import ArenaDep, get_arena, inert_file, render
@@ -44,8 +46,11 @@ class Arrival:
 
 
 def _arrival(token: str, request: Request, arena: ArenaDep, visitor: VisitorDep) -> Arrival:
-    with arena.db.read() as session:
-        name = open_invitation(session, token).id_param
+    def look_up() -> Invitation:
+        with arena.db.read() as session:
+            return open_invitation(session, token)
+
+    name = try_token(request, "invitation", look_up).id_param
     return Arrival(visitor, token, name, name and platform_id_among(request.query_params.getlist(name)))
 
 
