@@ -70,9 +70,14 @@ class Answer:
         self._text_cleaner = Cleaner()
         self._reasoning_cleaner = Cleaner()
 
+    @property
+    def is_under_way(self) -> bool:
+        """Text has come, and no finish reason yet."""
+        return bool(self._text) and not self.raw_reason
+
     def note_origin(self, reply: dict[str, Any]) -> None:
         """Keep the model's id as the provider gives it, and the host that OpenRouter names."""
-        if model := reply.get("model"):
+        if (model := reply.get("model")) and model != self._receipt.reported_model:
             self._receipt.reported_model = clean(str(model)[:200])
         if (host := reply.get("provider")) and isinstance(host, str):
             self._receipt.host = clean(host[:200])

@@ -128,6 +128,8 @@ class RemoteProvider(Provider):
                             events, answer.events = answer.events, []
                             for event in events:
                                 yield event
+                            if request.reading and answer.is_under_way and not ended:
+                                await _leave_unread(response, request.reading)
                             watchdog.note_progress()
                         elif answer.length > length or was_unseen:
                             watchdog.note_progress()
@@ -314,6 +316,19 @@ def _fault_of_early_end(stray: bytes) -> Fault:
         if (body := parse_json(stray)).get("error"):
             return fault_of_event(body)
     return Fault("broken_stream", f"The reply is not an answer: {stray.decode(errors='replace')}")
+
+
+async def _leave_unread(response: aiohttp.ClientResponse, until: asyncio.Event) -> None:
+    # A body that has all arrived has no connection any more.
+    transport = response.connection and response.connection.transport
+    if until.is_set() or not transport or transport.is_closing():
+        return
+    transport.pause_reading()
+    try:
+        await until.wait()
+    finally:
+        if not transport.is_closing():
+            transport.resume_reading()
 
 
 async def _read_some(response: aiohttp.ClientResponse, limit: int, deadline: float) -> bytes:

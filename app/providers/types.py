@@ -1,5 +1,6 @@
 """What goes into a provider, and what comes out."""
 
+import asyncio
 import base64
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -95,6 +96,9 @@ class Request:
     """What this model writes before and after its reasoning, besides the markers that are known."""
     user: str | None = None
     """Stands for whoever wrote the prompt, and tells nothing about them."""
+    reading: asyncio.Event | None = field(default=None, compare=False)
+    """Between the first text and the end, a remote answer is read only when this is set, and waits in its
+    connection meanwhile. Several chunks cost far less together than one at a time."""
 
     @property
     def choices(self) -> tuple[str, ...]:
