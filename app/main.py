@@ -63,6 +63,7 @@ from app.studies.people import pages as study_pages
 from app.studies.scores import PublishedCards
 from app.texts import COPIES_JOB
 from app.texts.attachments import expire_uploads
+from app.topics import JOB as TOPICS_JOB
 from app.web import language, logo
 from app.web.errors import handle_errors
 from app.web.guard import Guard
@@ -115,6 +116,7 @@ def jobs(arena: Arena) -> list[Job]:
         receipts.JOB,
         Job("lost-turns", 10, fail_lost_turns),
         audit_job(arena),
+        TOPICS_JOB,
         Job("rate-limits", 60, forget_expired),
         Job("uploads", 600, expire_uploads),
         Job(COPIES_JOB, 60, settle_copies),

@@ -29,7 +29,7 @@ from app.text import storable
 log = logging.getLogger(__name__)
 MAX_REASONING_CHARACTERS = 200_000
 # A run is a load of its own, with prompts of its own: its rate limits and timeouts say nothing of battles.
-_RUN_PURPOSES = ("study", "judge")
+_RUN_PURPOSES = ("study", "judge", "topics")
 
 
 def safety_identifier(arena: Arena, voter_id: int) -> str:

@@ -74,7 +74,7 @@ class Call(Base):
 
     id: Mapped[int] = mapped_column(BigId, primary_key=True)
     version_id: Mapped[int] = mapped_column(ForeignKey("model_versions.id"))
-    # "battle", "study", "judge" or "check".
+    # "battle", "study", "judge", "topics" or "check".
     purpose: Mapped[str]
     # What it was for within that purpose: for a battle, the battle's id.
     subject: Mapped[str | None] = mapped_column(index=True)

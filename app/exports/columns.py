@@ -38,6 +38,8 @@ TEXTS = pa.schema(
 WITH_TEXTS = pa.schema([*WITHOUT_TEXTS, *TEXTS])
 ATTACHMENTS = json_field("attachments")
 WITH_ATTACHMENTS = WITH_TEXTS.append(ATTACHMENTS)
+# After all others, and only where the arena has topics.
+TOPICS = pa.schema([("topics", pa.string()), ("topics_by", pa.string())])
 # What goes when a voter withdraws their texts.
 PERSONAL = (*TEXTS.names, ATTACHMENTS.name)
 
@@ -61,6 +63,10 @@ MEANINGS = {
     "length_a, headers_a, lists_a, bold_a": "The answers' style counts, and likewise for side b",
     "tags": "The reasons that the voter picked",
     "version_a, version_b": "JSON: name, organization, provider, upstream id, system prompt and parameters",
+}
+TOPIC_MEANINGS = {
+    "topics": "The arena's own topics, joined by a vertical bar. They are model-labelled",
+    "topics_by": "Who set them: `model:` and its name, `admin` for a correction, or `import`",
 }
 TEXT_MEANINGS = {
     "conversation_a, conversation_b": "Each side's messages, with `role` and `content`",

@@ -57,13 +57,15 @@ class Export:
     """Give it a session of `read_consistently`. A filter that can match nothing is refused at once."""
 
     def __init__(self, session: Session, options: ExportOptions) -> None:
-        self.schema = columns.WITH_TEXTS if options.texts else columns.WITHOUT_TEXTS
+        self._fixed = columns.WITH_TEXTS if options.texts else columns.WITHOUT_TEXTS
         if options.attachments:
-            self.schema = columns.WITH_ATTACHMENTS
+            self._fixed = columns.WITH_ATTACHMENTS
         self._session, self._options = session, options
         self._pages = Pages(
             session, options.filters, with_privacy=options.texts, only_sources=options.only_sources
         )
+        self.has_topics = self._pages.has_topics
+        self.schema = pa.schema([*self._fixed, *(columns.TOPICS if self.has_topics else ())])
         self.undated_omitted = self._pages.count_undated()
         self._versions = self._pages.versions
         self._descriptions = by_id(
@@ -111,16 +113,23 @@ class Export:
             "version_b": self._version(rows, "b", imported),
         }
         arrays = [made[name] if name in made else rows[name] for name in columns.WITHOUT_TEXTS.names]
+        topics = self._topics(rows) if self.has_topics else []
         if not self._options.texts:
-            yield pa.record_batch(arrays, self.schema)
+            yield pa.record_batch(arrays + topics, self.schema)
         elif not self._may_have_texts(rows):
-            absent = list(self.schema)[len(arrays) :]
-            yield pa.record_batch(arrays + [pa.nulls(len(rows), each.type) for each in absent], self.schema)
+            absent = [pa.nulls(len(rows), each.type) for each in list(self._fixed)[len(arrays) :]]
+            yield pa.record_batch(arrays + absent + topics, self.schema)
         else:
             step = _WITH_ATTACHMENTS_AT_ONCE if self._options.attachments else _TEXTS_AT_ONCE
             for start in range(0, len(rows), step):
-                parts = [array.slice(start, step) for array in arrays]
-                yield pa.record_batch(parts + self._texts(rows.slice(start, step)), self.schema)
+                before, after = ([array.slice(start, step) for array in each] for each in (arrays, topics))
+                yield pa.record_batch(before + self._texts(rows.slice(start, step)) + after, self.schema)
+
+    def _topics(self, rows: pa.RecordBatch) -> list[pa.Array]:
+        models = by_id({id_: f"model:{each.name}" for id_, each in self._versions.items()}, pa.string())
+        by = pc.if_else(rows["corrected"], "admin", models.take(rows["labeller_id"]).fill_null("import"))
+        topics, nothing = rows["topics"], pa.scalar(None, pa.string())
+        return [pc.if_else(pc.equal(topics, ""), nothing, topics), pc.if_else(topics.is_null(), nothing, by)]
 
     def _imported(self, ids: Any) -> dict[int, Any]:
         details = ImportedDetails

@@ -15,9 +15,18 @@ from app.exports.filters import Filters, matching
 from app.exports.model_names import exported_versions
 from app.formats import TIME
 from app.imports import ImportSource
-from app.vocabulary import STYLE_COLUMNS, board_categories, board_category
+from app.vocabulary import STYLE_COLUMNS, board_categories, board_category, join_topics, topic_named
 from app.voters import Voter
-from app.votes import Source, SourceNames, Vote, public_sources, select_votes
+from app.votes import (
+    TOPICS,
+    Source,
+    SourceNames,
+    Vote,
+    VoteTopics,
+    public_sources,
+    select_votes,
+    topics_revision,
+)
 
 PAGE_ROWS = 32_000
 _STORED = {
@@ -44,6 +53,7 @@ class Pages:
         self.source_names = SourceNames(session)
         self.imported_sources = list(session.scalars(select(ImportSource.source_id)))
         self._names = by_id({id_: version.name for id_, version in self.versions.items()}, pa.string())
+        self.has_topics = only_sources is None and topics_revision(session) > 0
         self._query, self._schema = self._select(with_privacy)
         self._labels = self._wanted_labels()
 
@@ -65,7 +75,7 @@ class Pages:
             return 0
         query = self._query.where(Vote.created_at.is_(None))
         for name, cells in self._labels.items():
-            query = query.where(getattr(Vote, name).in_(cells))
+            query = query.where((TOPICS if name == "topics" else getattr(Vote, name)).in_(cells))
         if self._filters.counted_only:
             query = query.where(self._reason.is_(None))
         sides = (Vote.version_a_id, Vote.version_b_id)
@@ -95,6 +105,11 @@ class Pages:
         }
         if with_privacy:
             further["private"] = (Voter.keeps_texts_private | Voter.erased_at.is_not(None), pa.bool_())
+        if self.has_topics:
+            query = query.outerjoin(VoteTopics, VoteTopics.vote_id == Vote.id)
+            further["topics"] = (TOPICS, pa.string())
+            further["corrected"] = (VoteTopics.corrected.is_not(None), pa.bool_())
+            further["labeller_id"] = (VoteTopics.version_id, pa.int32())
         query = query.add_columns(*(column for column, _ in further.values()))
         query = query.outerjoin(Voter, Voter.id == Vote.voter_id)
         if wanted := self._filters.source:
@@ -113,9 +128,19 @@ class Pages:
         if wanted := self._filters.language:
             labels["language"] = list(matching("language", wanted, self._distinct(Vote.language)))
         if wanted := self._filters.category:
-            parts = {cell: board_categories(cell) for cell in self._distinct(Vote.category)}
+            if self.has_topics and topic_named(wanted):
+                cells = filter(None, self._session.scalars(select(TOPICS).distinct()))
+                column, parts = (
+                    "topics",
+                    {cell: board_categories(join_topics(None, cell) or "") for cell in cells},
+                )
+            else:
+                column, parts = (
+                    "category",
+                    {cell: board_categories(cell) for cell in self._distinct(Vote.category)},
+                )
             names = matching("category", board_category(wanted), set[str]().union(*parts.values()))
-            labels["category"] = [cell for cell in parts if parts[cell] & names]
+            labels[column] = [cell for cell in parts if parts[cell] & names]
         return labels
 
     def _distinct(self, column: InstrumentedAttribute[str | None]) -> list[str]:

@@ -15,8 +15,9 @@ from app.db import bulk, now
 from app.imports.scratch_file import Stage
 from app.imports.table_columns import DETAILS, VALUES, each_distinct
 from app.imports.tables import Import, ImportedDetails, ImportSource, SharedVote
+from app.vocabulary import split_topics
 from app.voters import Voter
-from app.votes import Exclusion, Source, Vote
+from app.votes import Exclusion, Source, Vote, VoteTopics, next_topics_revision
 
 
 class Sorted(NamedTuple):
@@ -96,7 +97,9 @@ class Store:
             "version_b_id": each_distinct(votes["model_b"], self._versions.__getitem__, pa.int64()),
             "voter_id": _voter_ids(session, votes["voter"]),
         }
-        bulk.insert_columns(session, Vote, links | {name: votes[name] for name in ("key", *VALUES)})
+        values = {name: votes[name] for name in ("key", *VALUES)}
+        values["category"] = each_distinct(votes["category"], lambda cell: split_topics(cell)[0], pa.string())
+        bulk.insert_columns(session, Vote, links | values)
 
 
 def _voter_ids(session: Session, voters: pa.Array) -> pa.Array:
@@ -116,6 +119,10 @@ def _add_details(session: Session, votes: pa.RecordBatch) -> None:
 
     rows, ids = with_ids(pc.coalesce(*(votes[name] for name in DETAILS)))
     bulk.insert_columns(session, ImportedDetails, {"vote_id": ids} | {name: rows[name] for name in DETAILS})
+    topics = each_distinct(votes["category"], lambda cell: split_topics(cell)[1], pa.string())
+    if topics.null_count < len(topics):
+        labels = {"vote_id": with_ids(topics)[1], "assigned": topics.drop_null()}
+        bulk.insert_columns(session, VoteTopics, labels, revision=next_topics_revision(session))
     rows, ids = with_ids(votes["exclusion"])
     exclusions = {"vote_id": ids, "reason": rows["exclusion"]}
     bulk.insert_columns(session, Exclusion, exclusions, created_at=now())

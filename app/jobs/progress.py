@@ -36,6 +36,7 @@ TASK_WORDING = Wording(
         "probing": "Probing",
         "judging": "Judging",
         "grading": "Grading",
+        "labelling": "Labelling",
         "stopped": "It was stopped by {by}.",
         "cut_off": "It was cut off, as by a restart.",
     }

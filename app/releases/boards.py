@@ -2,9 +2,10 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ import pyarrow.parquet as pq
 from app.counting import Labels, is_about_images, is_apart
 from app.formats import ReadOptions, VoteReader
 from app.releases.manifest import PairCounts, PublishedBoard, Recipe
-from app.vocabulary import IMAGE_CATEGORY, OUTCOMES, STYLE_COLUMNS
+from app.vocabulary import IMAGE_CATEGORY, OUTCOMES, STYLE_COLUMNS, TOPIC_PREFIX, categories_in, topic_named
 from app.vote_files import Collector, FileSelection, FileVotes
 
 # What a board depends on, and what says where a vote belongs. Part of release format 1.
@@ -26,7 +27,7 @@ _FINGERPRINTED = (
 
 
 class Scope(NamedTuple):
-    """The overall board has people's votes outside studies. Studies, judges and images have their own."""
+    """The overall board has people's votes outside studies. Studies, judges, images and topics get one."""
 
     source: str | None = None
     model_verdict: bool = False
@@ -36,9 +37,14 @@ class Scope(NamedTuple):
     def of(cls, part: Recipe | PublishedBoard | PairCounts) -> "Scope":
         return cls(part.source, part.model_verdict, part.category)
 
+    @property
+    def is_topic(self) -> bool:
+        """Its votes are on the overall board too."""
+        return topic_named(self.category or "") is not None
+
     def __str__(self) -> str:
         if self.source is None:
-            return self.category or "overall"
+            return f"{self.category} (model-labelled)" if self.is_topic else self.category or "overall"
         return f"{self.source} (model-labelled)" if self.model_verdict else self.source
 
 
@@ -63,6 +69,7 @@ def read_contents(
     *,
     image_board: bool = True,
     may_be_empty: bool = False,
+    topics: Collection[str] = (),
 ) -> Contents:
     """A release from before there was an `image_board` counts that category like any other."""
     with suppress(pa.ArrowException, OSError):  # The reader says what is wrong with it.
@@ -85,12 +92,18 @@ def read_contents(
             {each["values"] or "": each["counts"] for each in batch["source"].value_counts().to_pylist()}
         )
         apart = is_apart(*(batch[name].to_numpy(zero_copy_only=False) for name in ("study", "model_verdict")))
-        on_images = Labels.of(pa.chunked_array([batch["category"]])).where(is_about_images) & image_board
+        category = Labels.of(pa.chunked_array([batch["category"]]))
+        on_images = category.where(is_about_images) & image_board
         _collect(collectors, OVERALL, batch.filter(~apart & ~on_images))
         _collect(collectors, IMAGES, batch.filter(~apart & on_images))
+        for name in (TOPIC_PREFIX + topic for topic in topics):
+            on_topic = category.where(partial(_has, name))
+            _collect(collectors, Scope(category=name), batch.filter(~apart & ~on_images & on_topic))
         for scope, part in _by_source(batch.filter(apart)):
             _collect(collectors, scope, part)
-    scopes = sorted(collectors, key=lambda scope: (scope != OVERALL, scope != IMAGES, str(scope)))
+    scopes = sorted(
+        collectors, key=lambda scope: (scope != OVERALL, scope != IMAGES, scope.is_topic, str(scope))
+    )
     return Contents(
         by_scope={scope: collectors.pop(scope).finish() for scope in scopes},
         total=reader.report.votes,
@@ -112,6 +125,10 @@ def outcome_counts(loaded: FileVotes) -> list[tuple[Any, ...]]:
             a, b, outcome = b, a, {0: 1, 1: 0}.get(outcome, outcome)
         pairs.setdefault((a, b), [0] * len(OUTCOMES))[outcome] += count
     return [(*pair, *counts) for pair, counts in sorted(pairs.items())]
+
+
+def _has(category: str, joined: str) -> bool:
+    return category in categories_in(joined)
 
 
 def _by_source(batch: pa.RecordBatch) -> Iterator[tuple[Scope, pa.RecordBatch]]:

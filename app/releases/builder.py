@@ -4,7 +4,7 @@ import io
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -81,7 +81,8 @@ def make_release(
                     raise UserError(Notice(code, {"votes": export.undated_omitted}), RELEASE_WORDING)
                 votes.writelines(encode_votes(chain([first], batches), export.schema, "parquet"))
             material = RefitMaterial.read(session, arena.config.ratings)
-        contents, fitted, boards = rated_votes(votes, material.options, progress)
+        topics = arena.config.topics.names if arena.config.topics and export.has_topics else {}
+        contents, fitted, boards = rated_votes(votes, material.options, progress, topics)
         manifest = Manifest(
             title=_one_line(about.title) or f"Votes of {arena.config.site.name}",
             license=_one_line(about.license) or arena.config.datasets.license,
@@ -92,15 +93,18 @@ def make_release(
             attachments=options.attachments,
             votes=contents.total,
             undated_omitted=export.undated_omitted,
+            topics=topics,
             boards=[recipe for recipe, _ in fitted],
         )
         methods = [
             describe_method(board) for recipe, board in fitted if Scope.of(recipe) == Scope.of(fitted[0][0])
         ]
-        card = dataset_card(manifest, contents.sources, methods, storable(about.description).strip())
+        card = dataset_card(
+            manifest, contents.sources, methods, storable(about.description).strip(), export.has_topics
+        )
         members = {CARD: io.BytesIO(card.encode()), BOARDS: boards, VOTES: votes}
         return pack(out, manifest, members), ReleasedVotes(
-            material, np.concatenate(vote_ids), options.filters
+            material, np.concatenate(vote_ids), options.filters, tuple(topics)
         )
 
 
@@ -127,10 +131,12 @@ def writing(path: Path) -> Iterator[IO[bytes]]:
 
 
 def rated_votes(
-    votes: IO[bytes], settings: Mapping[Method, RateOptions], progress: Progress
+    votes: IO[bytes], settings: Mapping[Method, RateOptions], progress: Progress, topics: Collection[str] = ()
 ) -> tuple[Contents, list[tuple[Recipe, Board]], IO[bytes]]:
     """What a file of votes holds, the boards that are fitted to it, and those as a release's file."""
-    contents = read_contents(votes, VOTES, partial(progress, Notice("reading_back")), may_be_empty=True)
+    contents = read_contents(
+        votes, VOTES, partial(progress, Notice("reading_back")), may_be_empty=True, topics=topics
+    )
     fitted = _fit(contents, settings, progress)
     return contents, fitted, _json(_published(contents, fitted))
 

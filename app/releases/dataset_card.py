@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from app.exports import columns, undated_note
+from app.releases.boards import IMAGES, Scope
 from app.releases.manifest import BOARDS, MANIFEST, VOTES, Manifest
 
 # Identifiers from the Hub's list, which refuses any other. "other" goes with a `license_name`.
@@ -18,13 +19,14 @@ _SIZES = ("1K", "10K", "100K", "1M", "10M", "100M", "1B")
 
 
 def dataset_card(
-    manifest: Manifest, sources: Mapping[str, int], methods: Sequence[str], description: str
+    manifest: Manifest, sources: Mapping[str, int], methods: Sequence[str], description: str, has_topics: bool
 ) -> str:
     judged = {recipe.source for recipe in manifest.boards if recipe.model_verdict}
     filters = ", ".join(f"{name} = {value}" for name, value in manifest.filters.items())
     meanings = columns.MEANINGS | (columns.TEXT_MEANINGS if manifest.texts else {})
     meanings |= columns.ATTACHMENT_MEANINGS if manifest.attachments else {}
-    no_images = _NO_IMAGES if any(recipe.category for recipe in manifest.boards) else ""
+    meanings |= columns.TOPIC_MEANINGS if has_topics else {}
+    no_images = _NO_IMAGES if IMAGES in map(Scope.of, manifest.boards) else ""
     parts = [
         _header(manifest),
         f"# {_plain(manifest.title)}",
@@ -50,6 +52,7 @@ def dataset_card(
         f"{no_images}```",
         "## Method",
         *map(_plain, methods),
+        *_topics(manifest),
         "## Columns",
         markdown_table(
             ("Column", "Meaning"),
@@ -82,6 +85,20 @@ def _header(manifest: Manifest) -> str:
 def _size_category(votes: int) -> str:
     digits = min(len(str(votes)), len(_SIZES) + 2)
     return "n<1K" if digits <= 3 else f"{_SIZES[digits - 4]}<n<{_SIZES[digits - 3]}"
+
+
+def _topics(manifest: Manifest) -> list[str]:
+    if not manifest.topics:
+        return []
+    return [
+        "## Topics",
+        "People cast the votes, but the topics are model-labelled, apart from admins' corrections. Prompts "
+        "that voters keep private are not labelled. This rates the votes of one topic:",
+        "```sh\narena rate votes.parquet --category topic:NAME\n```",
+        markdown_table(
+            ("Topic", "What the model is told"), [list(map(_plain, each)) for each in manifest.topics.items()]
+        ),
+    ]
 
 
 def _privacy(manifest: Manifest) -> str:

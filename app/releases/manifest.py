@@ -75,6 +75,8 @@ class Manifest(_Part):
     undated_omitted: int | None = None
     # The name of the study that this is the archive of. It alone may have no votes, and so no board.
     study: str | None = None
+    # The arena's topics, each with its sentence. One that has votes has a board, which is model-labelled.
+    topics: Annotated[dict[str, str], Field(max_length=1000)] = {}
     boards: Annotated[list[Recipe], Field(max_length=3003)]
     files: dict[str, Checksum] = {}
 

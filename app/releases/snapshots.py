@@ -16,7 +16,7 @@ from app.leaderboard.fitting import LOCK as REFIT_LOCK
 from app.leaderboard.fitting import METHODS, RefitMaterial, SliceFitter, store_snapshot
 from app.notices import Notice
 from app.rating import Ints, Method
-from app.vocabulary import CATEGORY_SEPARATOR
+from app.vocabulary import CATEGORY_SEPARATOR, TOPIC_PREFIX
 from app.votes import IMAGES, Slice, Source, SourceNames, StoredVotes
 
 _Further = dict[str, str | bool]
@@ -29,6 +29,7 @@ class ReleasedVotes:
     material: RefitMaterial
     ids: Ints
     filters: Filters
+    topics: tuple[str, ...]
 
 
 @contextmanager
@@ -48,7 +49,7 @@ def snapshots_of(arena: Arena, released: ReleasedVotes, progress: Progress) -> I
 
 
 def _boards(released: ReleasedVotes, names: SourceNames) -> Iterator[tuple[SliceFitter, _Further]]:
-    """Overall, on images, then each study and judge, with the filters that the board's name does not say."""
+    """Overall, images, topics, studies and judges, with the filters that the board's name does not say."""
     material, stored = released.material, released.material.stored
     in_release, overall, on_images = np.isin(stored.ids, released.ids), stored.mask(), stored.mask(IMAGES)
     of, further = _split(released.filters, stored, names)
@@ -58,10 +59,10 @@ def _boards(released: ReleasedVotes, names: SourceNames) -> Iterator[tuple[Slice
         board, beyond = of._replace(source=""), further | {"source": of.source}
     if (in_release & overall).any():
         yield SliceFitter(material, board, in_release), beyond
-    if (in_release & on_images).any():
-        if of.category not in ("", IMAGES.category):
-            beyond = beyond | {"category": of.category}
-        yield SliceFitter(material, board._replace(category=IMAGES.category), in_release), beyond
+    for category in (IMAGES.category, *(TOPIC_PREFIX + topic for topic in released.topics)):
+        if (in_release & stored.mask(Slice(category))).any():
+            other = {} if of.category in ("", category) else {"category": of.category}
+            yield SliceFitter(material, board._replace(category=category), in_release), beyond | other
     apart = in_release & ~overall & ~on_images
     present = set(np.unique(stored.source_ids[apart]).tolist())
     for name, source in sorted(stored.sources.items()):

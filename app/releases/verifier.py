@@ -14,7 +14,7 @@ from app.formats import FormatError
 from app.jobs import Progress, silent
 from app.notices import Notice
 from app.rating import Board, ConvergenceError, rate
-from app.releases.boards import Contents, Scope, outcome_counts, read_contents
+from app.releases.boards import IMAGES, Contents, Scope, outcome_counts, read_contents
 from app.releases.manifest import (
     BOARDS,
     MANIFEST,
@@ -71,7 +71,7 @@ def verify_release(path: Path, progress: Progress = silent) -> Verification:
         with archive.open(VOTES) as member:
             shutil.copyfileobj(member, votes)
         contents, rebuilt = None, dict[Scope, Board]()
-        image_board = any(recipe.category for recipe in manifest.boards)
+        image_board = IMAGES in map(Scope.of, manifest.boards)
         try:
             contents = read_contents(
                 votes,
@@ -79,6 +79,7 @@ def verify_release(path: Path, progress: Progress = silent) -> Verification:
                 partial(progress, Notice("reading")),
                 image_board=image_board,
                 may_be_empty=manifest.study is not None,
+                topics=manifest.topics,
             )
         except FormatError as error:
             differences.append(error.notice)

@@ -1,6 +1,8 @@
 """A chunk of any layout, as columns of the canonical schema."""
 
 from collections.abc import Callable
+from functools import cache
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -18,10 +20,12 @@ from app.formats.values import cells, conversations, outcomes
 from app.formats.values.amounts import amounts
 from app.formats.values.cells import Converted, Problems
 from app.formats.values.times import Times
-from app.vocabulary import CATEGORY_SEPARATOR, STYLE_COLUMNS
+from app.vocabulary import CATEGORY_SEPARATOR, STYLE_COLUMNS, join_topics
 
 # For turns and style counts. The rating engine takes no larger.
 _LARGEST_NUMBER = 10**9
+# Room for every topic that a list can have.
+_LONGEST_TOPICS = 4000
 _TAGS = {"math": "math", "creative_writing": "creative_writing", "if": "instruction_following"}
 _TEXTS = ("conversation_a", "conversation_b", "prompt", "response_a", "response_b")
 _ADDRESS = (
@@ -136,8 +140,8 @@ class _Conversion:
             self.out[name] = self._label(name, cells.MISSING)
         for name in ("language", "source"):  # `nan` is a language.
             self.out[name] = self._label(name)
-        self.out["category"] = self._category()
         self.out["own_id"] = _matches(self.out["id"], OWN_ID_PATTERN)
+        self.out["category"] = self._with_topics(self._category())
         self.out["created_at"] = self._read("created_at", self.converter.times.convert)
         self.out["turn"] = pc.add(self._whole("turn"), pa.scalar(1 - self.layout.first_turn, pa.int32()))
         self.out["blind"] = self._flag("blind").fill_null(True)
@@ -159,6 +163,16 @@ class _Conversion:
         categories, problems = cells.labels(as_column(joined), self.limits.name_length)
         self._note("category", problems)
         return categories
+
+    def _with_topics(self, categories: pa.Array) -> pa.Array:
+        """Only in our own exports: in any other file, a column of that name may mean anything."""
+        if (column := self.chunk.columns.get("topics")) is None or not self.out["own_id"].true_count:
+            return categories
+        given, problems = cells.labels(column, _LONGEST_TOPICS)
+        self._note("category", problems)
+        topics = pc.if_else(self.out["own_id"], given, pa.scalar(None, pa.string()))
+        joined = starmap(cache(join_topics), zip(categories.to_pylist(), topics.to_pylist(), strict=True))
+        return pc.if_else(topics.is_null(), categories, pa.array(joined, pa.string()))
 
     def _tagged(self, tags: Any) -> list[str]:
         """The categories that LMArena's classifiers set, as in `{"math_v0.1": {"math": true}}`."""
