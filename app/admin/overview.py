@@ -17,6 +17,7 @@ from app.catalog import list_models
 from app.db import now
 from app.jobs import JobRun, request_run
 from app.leaderboard import latest_snapshot
+from app.leaderboard.fitting import request_full_refit
 from app.operations import DayOfBattles, DayOfCalls, activity, model_health
 from app.vocabulary import describe_reason
 from app.web import ArenaDep
@@ -65,7 +66,7 @@ def overview(request: Request, arena: ArenaDep, days: Annotated[int, Query(ge=2,
 def refit_now(request: Request, arena: ArenaDep, admin: Admin) -> Response:
     """Only asks: a refit runs in the worker, so that it never slows a web process."""
     with arena.db.write() as session:
-        request_run(session, _REFIT)
+        request_full_refit(session)
         request_run(session, activity.JOB.name)
         log_action(session, admin, "refit_asked")
     return redirect(request, "/admin#refit")

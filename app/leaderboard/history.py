@@ -6,7 +6,7 @@ only ever doubles, so a refit takes all but the newest from the last snapshot.
 
 import hashlib
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -38,19 +38,24 @@ class PastBoard:
         return dict(zip(_FIELDS, self.lines[model], strict=True))
 
 
-def pack_history(
-    votes: Votes, keys: Ints, board: Board, fit: Callable[[Votes], Board], options: str, earlier: bytes | None
-) -> bytes | None:
+def fit_history(
+    votes: Votes,
+    keys: Ints,
+    board: Board,
+    fit: Callable[[Votes], Board],
+    options: str,
+    earlier: Sequence[PastBoard],
+) -> list[PastBoard]:
     """`keys` has a row of numbers that stand for each vote, and `options` stands for what `fit` does.
 
     The history ends with `board` itself, at the latest vote. Votes with no date come first, as for Elo.
-    None where the votes' dates span no midnight.
+    Empty where the votes' dates span no midnight.
     """
     if votes.time is None or not board.models or not len(dates := _dates(votes.time)):
-        return None
+        return []
     time = np.nan_to_num(votes.time, nan=-np.inf)
     order = np.argsort(time, kind="stable")
-    known = {past.inputs: past.lines for past in unpack_history(earlier)}
+    known = {past.inputs: past.lines for past in earlier}
     past_boards, inputs, start = [], hashlib.sha256(options.encode()), 0
     for date, end in zip(dates.tolist(), np.searchsorted(time[order], dates).tolist(), strict=True):
         if end > start:
@@ -59,7 +64,11 @@ def pack_history(
                 lines = known.get(inputs.hexdigest()) or _lines(fit(votes.subset(order[:end])))
                 past_boards.append(PastBoard(date, lines, inputs.hexdigest()))
         start = end
-    return zlib.compress(orjson.dumps([*past_boards, PastBoard(float(time.max()), _lines(board))]), 1)
+    return [*past_boards, PastBoard(float(time.max()), _lines(board))]
+
+
+def pack_history(boards: Sequence[PastBoard]) -> bytes | None:
+    return zlib.compress(orjson.dumps(boards), 1) if boards else None
 
 
 def unpack_history(packed: bytes | None) -> list[PastBoard]:

@@ -17,7 +17,7 @@ from app.leaderboard.history import PastBoard, unpack_history
 from app.leaderboard.leads import Leads
 from app.leaderboard.naming import Names, renamed
 from app.leaderboard.suspects import Suspicion
-from app.leaderboard.tables import BoardState, Snapshot, SnapshotDetails
+from app.leaderboard.tables import BoardPast, BoardState, Snapshot, SnapshotDetails
 from app.notices import Notice
 from app.rating import BOARD_WORDING, Board, Method, Pairs, with_notices
 from app.rating.audit import AUDIT_WORDING, described
@@ -116,12 +116,14 @@ def read_history(session: Session, snapshot_id: int, names: Names) -> list[PastB
     renaming = names.renaming(unpack(snapshot.document)["versions"], snapshot.created_at)
     return [
         PastBoard(past.until, {renaming[name]: line for name, line in past.lines.items()})
-        for past in unpack_history(packed_history(session, snapshot_id))
+        for past in stored_history(session, snapshot_id)
     ]
 
 
-def packed_history(session: Session, snapshot_id: int | None) -> bytes | None:
-    return session.scalar(select(SnapshotDetails.history).filter_by(snapshot_id=snapshot_id))
+def stored_history(session: Session, snapshot_id: int | None) -> list[PastBoard]:
+    parts = select(BoardPast.boards, SnapshotDetails.history).outerjoin_from(SnapshotDetails, BoardPast)
+    found = session.execute(parts.where(SnapshotDetails.snapshot_id == snapshot_id)).first()
+    return [past for packed in found or () for past in unpack_history(packed)]
 
 
 def undone_sources(session: Session) -> set[int]:

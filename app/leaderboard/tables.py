@@ -33,6 +33,16 @@ class Snapshot(Base):
     release_filters: Mapped[dict[str, str | bool] | None] = mapped_column(JSON(none_as_null=True))
 
 
+class BoardPast(Base):
+    """A board on earlier dates. It seldom changes, so the snapshots of one day share it."""
+
+    __tablename__ = "board_pasts"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    # `history.pack_history`.
+    boards: Mapped[bytes]
+
+
 class SnapshotDetails(Base):
     """The bulk of a snapshot, kept while it is a board's latest, or pinned."""
 
@@ -45,7 +55,8 @@ class SnapshotDetails(Base):
     rounds: Mapped[bytes]
     # `Pairs.pack`.
     pairs: Mapped[bytes]
-    # `history.pack_history`.
+    past_digest: Mapped[str | None] = mapped_column(ForeignKey("board_pasts.digest"))
+    # `history.pack_history` of what follows that past: the board itself. Version 0.2 kept all dates here.
     history: Mapped[bytes | None] = mapped_column(deferred=True)
 
 
@@ -71,6 +82,8 @@ class BoardState(Base):
     snapshot_id: Mapped[int | None] = mapped_column(BigId, ForeignKey("snapshots.id"), index=True)
     # Why the last fit failed, for admins. The snapshot is then the last good one.
     error: Mapped[str | None]
+    # Set while there are votes that the snapshot lacks, but too few to fit it again before then.
+    waits_until: Mapped[datetime | None]
 
 
 class RefitState(Base):
@@ -83,3 +96,5 @@ class RefitState(Base):
     inputs: Mapped[str | None]
     # How many slices with votes got no board, for `max_slices`.
     omitted: Mapped[int]
+    # When someone asked for a refit in which no board waits. None once there has been one.
+    full_asked_at: Mapped[datetime | None]

@@ -15,6 +15,8 @@ class Anchor(Section):
 
 class RatingsConfig(Section):
     refit_seconds: float = Field(60, gt=0, le=31_536_000)
+    # By what share a board's votes must grow before it is fitted again. The overall boards never wait.
+    refit_growth: float = Field(0.05, ge=0, le=1)
     anchor: Anchor | None = None
     # False keeps the leaderboard for admins, and ratings out of the reveal after a vote.
     public: bool = True

@@ -2,6 +2,7 @@
 
 from app.leaderboard.fitting import job
 from app.leaderboard.fitting.fitter import RefitMaterial, SliceFitter
-from app.leaderboard.fitting.job import JOB_NAME, LOCK, STATE_ID, store_snapshot
-from app.leaderboard.fitting.options import METHODS, RateOptions, rate_options
+from app.leaderboard.fitting.job import LOCK, STATE_ID, store_snapshot
+from app.leaderboard.fitting.options import JOB_NAME, METHODS, RateOptions, rate_options
 from app.leaderboard.fitting.thinning import RULE, pin, pin_snapshots, unpin_snapshots
+from app.leaderboard.fitting.waiting import request_full_refit

@@ -2,7 +2,7 @@
 
 import hashlib
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -15,14 +15,14 @@ from app import __version__
 from app.catalog import public_models
 from app.leaderboard.figures import Figures, call_figures, mean_lengths, side_bias
 from app.leaderboard.fitting.options import METHODS, RateOptions, count_trials, rate_options
-from app.leaderboard.history import pack_history
+from app.leaderboard.history import PastBoard, fit_history, pack_history
 from app.leaderboard.leads import Leads
 from app.leaderboard.suspects import stored_suspects
 from app.notices import Notice
 from app.rating import Board, ConvergenceError, Ints, Mask, Method, Pairs, counted_rows, names_in_use, rate
 from app.rating.audit import by_newcomers, fragility, suspect_models
 from app.settings import RatingsConfig
-from app.votes import OVERALL, Slice, StoredVotes, load_votes
+from app.votes import OVERALL, BoardVotes, Slice, StoredVotes, load_votes
 
 _HISTORY_ROUNDS = 200
 
@@ -52,6 +52,8 @@ class PackedFit:
     document: bytes
     rounds: bytes
     pairs: bytes
+    # The board on earlier dates, and then the end of that history.
+    past: bytes | None
     history: bytes | None
 
 
@@ -59,13 +61,17 @@ class SliceFitter:
     def __init__(self, material: RefitMaterial, of: Slice, within: Mask | None = None) -> None:
         self.material = material
         self.of = of
-        self.selection = material.stored.select(of, within)
+        self._within = within
+
+    @cached_property
+    def selection(self) -> BoardVotes:
+        return self.material.stored.select(self.of, self._within)
 
     def inputs(self, method: Method) -> str:
         """Equal for two fits that would give the same board."""
         return digest(self._votes_digest, self.material.options[method], self.material.trials, __version__)
 
-    def fit(self, method: Method, earlier_history: bytes | None = None) -> PackedFit:
+    def fit(self, method: Method, earlier_history: Sequence[PastBoard] = ()) -> PackedFit:
         """`earlier_history` is any snapshot's. It only saves work."""
         stored, selection = self.material.stored, self.selection
         votes, options = selection.votes, self.material.options[method]
@@ -88,7 +94,10 @@ class SliceFitter:
         }
         packed = zlib.compress(orjson.dumps(document))
         history = self._history(board, earlier_history)
-        return PackedFit(packed, board.pack_rounds(), Pairs.count(votes, counted, board).pack(), history)
+        pairs = Pairs.count(votes, counted, board).pack()
+        return PackedFit(
+            packed, board.pack_rounds(), pairs, pack_history(history[:-1]), pack_history(history[-1:])
+        )
 
     @cached_property
     def source_ids(self) -> list[int]:
@@ -105,12 +114,12 @@ class SliceFitter:
             return None
         return found.summary() if found else None
 
-    def _history(self, board: Board, earlier: bytes | None) -> bytes | None:
+    def _history(self, board: Board, earlier: Sequence[PastBoard]) -> list[PastBoard]:
         options, resample = self.material.options[board.method].copy(), self.selection.resample
         options["rounds"] = min(options["rounds"], _HISTORY_ROUNDS)
         fit = partial(rate, method=board.method, resample=resample, **options)
         recipe = digest(board.method, resample, options, __version__)
-        return pack_history(self.selection.votes, self._vote_keys, board, fit, recipe, earlier)
+        return fit_history(self.selection.votes, self._vote_keys, board, fit, recipe, earlier)
 
     @cached_property
     def _vote_keys(self) -> Ints:

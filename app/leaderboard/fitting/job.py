@@ -1,23 +1,27 @@
 """The periodic job: fits the boards whose votes have changed, and stores a snapshot of each."""
 
+import hashlib
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from app import __version__
 from app.catalog import public_models
 from app.context import Arena
+from app.db import insert, now
 from app.errors import UserError
 from app.jobs import Job
 from app.leaderboard.fitting.fitter import PackedFit, RefitMaterial, SliceFitter, digest
-from app.leaderboard.fitting.options import METHODS, count_trials
+from app.leaderboard.fitting.options import JOB_NAME, METHODS, count_trials
 from app.leaderboard.fitting.slices import plan_slices
 from app.leaderboard.fitting.thinning import thin_snapshots
-from app.leaderboard.snapshots import packed_history
-from app.leaderboard.tables import BoardState, RefitState, Snapshot, SnapshotDetails
+from app.leaderboard.fitting.waiting import waits_until
+from app.leaderboard.snapshots import stored_history
+from app.leaderboard.tables import BoardPast, BoardState, RefitState, Snapshot, SnapshotDetails
 from app.leaderboard.words import board_title
 from app.rating import Method
 from app.settings import RatingsConfig
@@ -25,7 +29,6 @@ from app.text import storable
 from app.votes import IN_FORCE, Exclusion, Slice, Source, Vote, topics_revision
 
 log = logging.getLogger(__name__)
-JOB_NAME = "refit"
 # `run_job` holds it for a refit, and so for all thinning.
 LOCK = f"job-{JOB_NAME}"
 STATE_ID = 1
@@ -35,6 +38,7 @@ STATE_ID = 1
 class RefitReport:
     fitted: int = 0
     unchanged: int = 0
+    waiting: int = 0
     omitted: int = 0
     errors: list[str] = field(default_factory=list)
 
@@ -45,16 +49,28 @@ class RefitReport:
 
 
 def refit_job(arena: Arena) -> Job:
-    return Job(JOB_NAME, arena.config.ratings.refit_seconds, lambda arena: refit(arena).raise_errors())
+    seconds = arena.config.ratings.refit_seconds
+    return Job(JOB_NAME, seconds, lambda arena: refit(arena, full=False).raise_errors())
 
 
-def refit(arena: Arena, progress: Callable[[int, int], None] = lambda done, total: None) -> RefitReport:
-    """Bring every board up to date. Run it through `run_job`, which lets one process refit at a time."""
+def refit(
+    arena: Arena, progress: Callable[[int, int], None] = lambda done, total: None, *, full: bool = True
+) -> RefitReport:
+    """Bring every board up to date, or unless it is `full`, those that cannot wait.
+
+    Run it through `run_job`, which lets one process refit at a time.
+    """
     config = arena.config.ratings
     with arena.db.read_consistently() as session:
         inputs = _inputs(session, config)
         state = session.get(RefitState, STATE_ID)
-        if state is not None and state.inputs == inputs:
+        asked_at = state and state.full_asked_at
+        overdue = BoardState.waits_until.is_not(None) if full else BoardState.waits_until <= now()
+        if (
+            state
+            and state.inputs == inputs
+            and not (asked_at or session.scalar(select(exists().where(overdue))))
+        ):
             return RefitReport(omitted=state.omitted)
         material = RefitMaterial.read(session, config)
     with arena.db.write() as session:
@@ -63,9 +79,16 @@ def refit(arena: Arena, progress: Callable[[int, int], None] = lambda done, tota
 
     plan = plan_slices(material.stored, config.max_slices)
     report = RefitReport(omitted=plan.omitted)
+    growth = 0 if full or asked_at else config.refit_growth
     for done, (of, twins) in enumerate(plan.slices.items()):
         progress(done, len(plan.slices))
         fitter = SliceFitter(material, of)
+        with arena.db.read() as session:
+            until = waits_until(session, fitter, growth)
+        if until:
+            _let_wait(arena, of, twins, until)
+            report.waiting += len(METHODS)
+            continue
         for method in METHODS:
             update_board(arena, fitter, method, twins, report)
 
@@ -75,8 +98,18 @@ def refit(arena: Arena, progress: Callable[[int, int], None] = lambda done, tota
         for gone in {Slice(*row) for row in session.execute(filters)} - on_offer:
             session.execute(delete(BoardState).filter_by(**gone._asdict()))
         session.merge(RefitState(id=STATE_ID, inputs=None if report.errors else inputs, omitted=plan.omitted))
+        # A request that came during this run stands.
+        session.execute(update(RefitState).filter_by(full_asked_at=asked_at).values(full_asked_at=None))
     thin_snapshots(arena)
     return report
+
+
+def _let_wait(arena: Arena, of: Slice, twins: Sequence[Slice], until: datetime) -> None:
+    with arena.db.write() as session:
+        for state in session.scalars(select(BoardState).filter_by(**of._asdict())).all():
+            shared = {"method": state.method, "snapshot_id": state.snapshot_id, "error": None}
+            for each in (of, *twins):
+                session.merge(BoardState(**shared, **each._asdict(), waits_until=until))
 
 
 def update_board(
@@ -88,7 +121,7 @@ def update_board(
         state = session.get(BoardState, (method, *of))
         snapshot_id = state.snapshot_id if state else None
         before = session.scalar(select(Snapshot.inputs).where(Snapshot.id == snapshot_id))
-        history = packed_history(session, snapshot_id)
+        history = [] if before == inputs else stored_history(session, snapshot_id)
     fit, error = None, None
     if before == inputs:
         report.unchanged += 1
@@ -106,7 +139,9 @@ def update_board(
         for each in (of, *twins):
             # With nothing said of the snapshot, a board that failed keeps the one it has.
             latest = {} if error else {"snapshot_id": snapshot_id}
-            session.merge(BoardState(method=method, error=error, **each._asdict(), **latest))
+            session.merge(
+                BoardState(method=method, error=error, waits_until=None, **each._asdict(), **latest)
+            )
 
 
 def store_snapshot(
@@ -126,9 +161,14 @@ def store_snapshot(
     )
     session.add(snapshot)
     session.flush()
-    session.add(
-        SnapshotDetails(snapshot_id=snapshot.id, rounds=fit.rounds, pairs=fit.pairs, history=fit.history)
+    details = SnapshotDetails(
+        snapshot_id=snapshot.id, rounds=fit.rounds, pairs=fit.pairs, history=fit.history
     )
+    if fit.past:
+        details.past_digest = hashlib.sha256(fit.past).hexdigest()
+        past = insert(session, BoardPast).values(digest=details.past_digest, boards=fit.past)
+        session.execute(past.on_conflict_do_nothing())
+    session.add(details)
     return snapshot.id
 
 
@@ -149,6 +189,6 @@ def _inputs(session: Session, config: RatingsConfig) -> str:
         sorted((id_, model.name, model.rated_id) for id_, model in public_models(session).items()),
         count_trials(session),
         topics_revision(session),
-        config.model_dump(include={"anchor", "rounds", "seed", "max_slices"}),
+        config.model_dump(include={"anchor", "rounds", "seed", "max_slices", "refit_growth"}),
         __version__,
     )

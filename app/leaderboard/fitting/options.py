@@ -9,6 +9,7 @@ from app.catalog import Model, ModelVersion, public_models
 from app.rating import Method
 from app.settings import RatingsConfig
 
+JOB_NAME = "refit"
 METHODS: tuple[Method, ...] = get_args(Method)
 _FEWEST_ELO_ROUNDS = 200
 

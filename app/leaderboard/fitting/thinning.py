@@ -4,12 +4,12 @@ from collections.abc import Hashable, Iterable
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import CompoundSelect, delete, select, union
+from sqlalchemy import CompoundSelect, delete, exists, select, union
 from sqlalchemy.orm import Session
 
 from app.context import Arena
 from app.db import insert, now
-from app.leaderboard.tables import BoardState, Snapshot, SnapshotDetails, SnapshotPin
+from app.leaderboard.tables import BoardPast, BoardState, Snapshot, SnapshotDetails, SnapshotPin
 
 KEEP_ALL = timedelta(days=2)
 KEEP_DAILY = timedelta(days=90)
@@ -62,6 +62,9 @@ def thin_snapshots(arena: Arena) -> None:
             session.execute(delete(Snapshot).where(Snapshot.id.in_(some), Snapshot.id.not_in(needed)))
     with arena.db.write() as session:
         session.execute(delete(SnapshotDetails).where(SnapshotDetails.snapshot_id.not_in(needed)))
+        session.execute(
+            delete(BoardPast).where(~exists().where(SnapshotDetails.past_digest == BoardPast.digest))
+        )
 
 
 def _period(created_at: datetime, moment: datetime) -> Hashable:
