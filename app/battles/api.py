@@ -18,7 +18,7 @@ from app.battles.views import BattleView
 from app.battles.voting import TAGS, VoteReceipt, cast_vote, give_feedback
 from app.errors import NotFound
 from app.vocabulary import Winner
-from app.voters import VisitorDep
+from app.voters import Terms, VisitorDep, accept_terms, terms_of
 from app.web import ArenaDep, EventStream, renew_voter_token
 
 router = APIRouter(prefix="/api/v1", tags=["battles"])
@@ -60,6 +60,10 @@ class Feedback(BaseModel):
 
 class Privacy(BaseModel):
     keeps_texts_private: bool
+
+
+class Acceptance(BaseModel):
+    version: str = Field(max_length=200, description="As `GET /api/v1/me/terms` gives it. Another gets 409.")
 
 
 @router.get("/status")
@@ -170,6 +174,18 @@ def download_history(arena: ArenaDep, visitor: VisitorDep, response: Response) -
 def set_privacy(body: Privacy, arena: ArenaDep, visitor: VisitorDep, version: Version = None) -> None:
     """Keep your texts out of exports and releases, or let them in."""
     my_battles.keep_texts_private(arena, visitor, body.keeps_texts_private, version)
+
+
+@router.get("/me/terms")
+def get_terms(arena: ArenaDep, visitor: VisitorDep) -> Terms:
+    """Whether you have to accept the operator's terms before you send a prompt."""
+    return terms_of(arena, visitor)
+
+
+@router.put("/me/terms", status_code=204)
+def set_terms(body: Acceptance, arena: ArenaDep, visitor: VisitorDep) -> None:
+    """Accept the terms at `/terms`."""
+    accept_terms(arena, visitor, body.version)
 
 
 @router.delete("/me", status_code=204)

@@ -27,7 +27,15 @@ from app.texts import (
     withdraw_copies,
 )
 from app.vocabulary import OUTCOMES, Winner
-from app.voters import Visitor, Voter, ensure_voter, erase_own_platform_ids, find_voter, own_platform_ids
+from app.voters import (
+    Visitor,
+    Voter,
+    accepted_terms,
+    ensure_voter,
+    erase_own_platform_ids,
+    find_voter,
+    own_platform_ids,
+)
 from app.votes import LIVE_SOURCE_ID, Vote, told_reason
 
 PAGE_SIZE = 20
@@ -68,6 +76,9 @@ class Download(BaseModel):
     set_aside_prompts: dict[str, list[str]]
     attachments: dict[str, str] = Field({}, description="By id: the text, or an image as a `data:` URL.")
     platform_ids: list[str] = []
+    accepted_terms: dict[str, datetime] = Field(
+        {}, description="When each version of the terms was accepted."
+    )
 
 
 def history(arena: Arena, visitor: Visitor, page: int = 1) -> History:
@@ -180,6 +191,7 @@ def download(arena: Arena, visitor: Visitor) -> Download:
                 set_aside[battle.id] = prompts
         files = session.scalars(select(Attachment).filter_by(voter_id=voter.id)).all()
         attachments = {each.id: as_text(each) for each in files}
+        accepted = accepted_terms(session, visitor)
     return Download(
         voter=voter.pseudonym,
         keeps_texts_private=voter.keeps_texts_private,
@@ -187,6 +199,7 @@ def download(arena: Arena, visitor: Visitor) -> Download:
         set_aside_prompts=set_aside,
         attachments=attachments,
         platform_ids=ids,
+        accepted_terms=accepted,
     )
 
 

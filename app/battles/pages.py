@@ -21,7 +21,7 @@ from app.battles.voting import MAX_COMMENT_CHARACTERS, TAGS, cast_vote, give_fee
 from app.errors import UserError
 from app.markdown import render_answer
 from app.vocabulary import Winner
-from app.voters import VisitorDep
+from app.voters import VisitorDep, accept_terms, terms_of
 from app.web import ArenaDep, EventStream, get_arena, render, render_text
 
 router = APIRouter(include_in_schema=False)
@@ -29,6 +29,8 @@ router = APIRouter(include_in_schema=False)
 Text = Annotated[str, Form()]
 Mode = Annotated[Literal["blind", "named"], Form()]
 Attached = Annotated[list[str] | None, Form()]
+# The version of the terms whose box was ticked.
+Ticked = Annotated[str, Form(max_length=200)]
 LastTurn = Annotated[int | None, Form()]
 Version = Annotated[str | None, Form(max_length=100)]
 
@@ -82,12 +84,14 @@ async def start(
     private: Annotated[bool, Form()] = False,
     key: Annotated[str | None, Form(max_length=100)] = None,
     attachments: Attached = None,
+    terms: Ticked = "",
 ) -> Response:
     models = (model_a, model_b) if mode == "named" or model_a or model_b else None
     if models:
         await run_in_threadpool(require_named_mode, request)
     if private:  # No tick is no choice: the voter may have opted out since this page was loaded.
         await run_in_threadpool(my_battles.keep_texts_private, battles.arena, battles.visitor, private)
+    await _accept(battles, terms)
     battle_id = await battles.start(prompt, proof or None, models, key, attachments or ())
     return _go_to(request, f"/battles/{battle_id}")
 
@@ -97,7 +101,8 @@ def show(id: str, request: Request, battles: BattlesDep, seen: str = "") -> Resp
     battle = battles.view(id)
     if not _from_htmx(request):
         rules = attachment_rules(battles.arena, named=not battle.blind)
-        return HTMLResponse(_draw(request, battle, "battles/battle.html", rules=rules))
+        terms = terms_of(battles.arena, battles.visitor)
+        return HTMLResponse(_draw(request, battle, "battles/battle.html", rules=rules, terms=terms))
     # Drawing the same buttons again could swallow the click that brought the window to the front.
     return Response(status_code=204) if seen == _stage(battle) else HTMLResponse(_draw(request, battle))
 
@@ -116,13 +121,18 @@ async def follow_up(
     prompt: Text = "",
     last_turn: LastTurn = None,
     attachments: Attached = None,
+    terms: Ticked = "",
 ) -> Response:
+    await _accept(battles, terms)
     await battles.ask(id, prompt, last_turn, attachments or ())
     return await run_in_threadpool(_changed, request, battles, id)
 
 
 @router.post("/battles/{id}/retry")
-async def retry(id: str, request: Request, battles: BattlesDep, last_turn: LastTurn = None) -> Response:
+async def retry(
+    id: str, request: Request, battles: BattlesDep, last_turn: LastTurn = None, terms: Ticked = ""
+) -> Response:
+    await _accept(battles, terms)
     await battles.ask(id, None, last_turn)
     return await run_in_threadpool(_changed, request, battles, id)
 
@@ -170,6 +180,11 @@ def feedback(
     return _go_to(request, f"/battles/{id}")
 
 
+async def _accept(battles: VoterBattles, ticked: str) -> None:
+    if ticked:
+        await run_in_threadpool(accept_terms, battles.arena, battles.visitor, ticked)
+
+
 def _start_context(
     battles: VoterBattles, earlier: BattleView | None, skipped_id: str | None
 ) -> dict[str, object]:
@@ -185,6 +200,7 @@ def _start_context(
         "files": earlier.set_aside.attachments if earlier and earlier.set_aside else [],
         "rules": attachment_rules(battles.arena),
         "skipped": skipped,
+        "terms": terms_of(battles.arena, battles.visitor),
     }
 
 

@@ -58,6 +58,17 @@ class Config(Section):
                 seen.add(name)
         return self
 
+    @model_validator(mode="after")
+    def _check_provider_names(self) -> Self:
+        for name in self.site.provider_names.keys() - self.providers.keys():
+            raise ValueError(f"site.provider_names has {name!r}, but there is no [providers.{name}]")
+        return self
+
     @property
     def uses_starter_models(self) -> bool:
         return self.models == STARTER_MODELS
+
+    @property
+    def shares_board(self) -> bool:
+        """Whether anyone at all may read the leaderboard."""
+        return self.ratings.public and not self.sign_in.required_of_voters

@@ -113,7 +113,7 @@ def _likely_cause(text: str, error: tomllib.TOMLDecodeError) -> str:
 
 
 def _describe(fault: ErrorDetails) -> str:
-    location = [part for part in fault["loc"] if part not in (ONE, EACH)]
+    location = [part for part in fault["loc"] if part not in (ONE, EACH, "[key]")]
     where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
     if fault["type"] == "extra_forbidden":
         nearest = difflib.get_close_matches(str(location[-1]).lower(), _keys_at(location[:-1]), 1, cutoff=0)

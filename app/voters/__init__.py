@@ -1,6 +1,6 @@
 """Who a voter is."""
 
-from app.voters.identity import Visitor, VisitorDep, ensure_voter, find_voter, pseudonym
+from app.voters.identity import Visitor, VisitorDep, ensure_voter, find_voter, get_visitor, pseudonym
 from app.voters.platform_ids import (
     ensure_by_platform_id,
     erase_own_platform_ids,
@@ -8,3 +8,4 @@ from app.voters.platform_ids import (
     own_platform_ids,
 )
 from app.voters.tables import PlatformId, Voter
+from app.voters.terms import Terms, accept_terms, accepted_terms, require_terms, terms_of

@@ -17,3 +17,7 @@ async def _arena(request: Request) -> Arena:  # async, so that FastAPI spends no
 
 
 ArenaDep = Annotated[Arena, Depends(_arena)]
+
+
+def site_url(request: Request) -> str:
+    return (get_arena(request).config.server.public_url or str(request.base_url)).rstrip("/")

@@ -3,6 +3,7 @@
 import ipaddress
 import re
 import secrets
+from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
@@ -19,11 +20,18 @@ VOTER_COOKIE = "arena_voter"
 _COOKIE_SECONDS = 400 * 86_400  # the longest that browsers allow
 _TOKEN = re.compile(r"[A-Za-z0-9_-]{43}")
 _SAFE_METHODS = {"GET", "HEAD", "OPTIONS"}
+
+
+def content_policy(framed_by: Sequence[str] = ()) -> str:
+    ancestors = " ".join(framed_by) or "'none'"
+    return (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+        f"worker-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors {ancestors}"
+    )
+
+
 _HEADERS = {
-    "content-security-policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
-        "connect-src 'self'; worker-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-    ),
+    "content-security-policy": content_policy(),
     "x-content-type-options": "nosniff",
     # Not no-referrer: under that, browsers send `Origin: null` with our own forms.
     "referrer-policy": "same-origin",

@@ -18,7 +18,7 @@ from app.integrity import record_incident
 from app.notices import Notice
 from app.providers import Message
 from app.texts import Battle, Turn
-from app.voters import Visitor, Voter
+from app.voters import Visitor, Voter, require_terms
 
 _HOUR = timedelta(hours=1)
 _OWN_PACE = "You are sending prompts faster than this arena allows. Please try again in {wait}."
@@ -51,6 +51,7 @@ def make_room(arena: Arena, session: Session) -> None:
 
 
 def _check_limits(arena: Arena, visitor: Visitor, battle: Battle | None, proof: str | None) -> None:
+    require_terms(arena, visitor)
     limits = arena.config.limits
     with arena.db.read() as session:
         admit_to_budget(arena, session, battle)

@@ -37,20 +37,24 @@ function probeSoon() {
 
 function fail(ctx, status, message) {
   const source = ctx.sourceElement;
-  const detail = { status, message, request: ctx.request };
+  const detail = { status, message, code: problemIn(ctx.text)?.code, request: ctx.request };
   (source.isConnected ? source : document).dispatchEvent(new CustomEvent("arena:failed", { bubbles: true, detail }));
   // Requests that the voter did not make try again by themselves, unless they were refused.
   const refused = status >= 400 && status < 500;
   if (refused || !source.matches("[data-background]")) show(detail.message);
 }
 
-function explain({ text, response }) {
+function problemIn(text) {
   try {
-    const { detail } = JSON.parse(text);
-    if (typeof detail === "string") return detail;
+    return JSON.parse(text);
   } catch {
-    // The reply is a proxy's, not the arena's.
+    return null; // The reply is a proxy's, not the arena's.
   }
+}
+
+function explain({ text, response }) {
+  const detail = problemIn(text)?.detail;
+  if (typeof detail === "string") return detail;
   if ([502, 503, 504].includes(response.status)) return UNREACHABLE;
   return `The arena did not take the request (error ${response.status}). Try again in a moment.`;
 }
