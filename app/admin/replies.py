@@ -13,6 +13,7 @@ from app.admin.form_versions import version_of
 from app.admin.rights import may
 from app.auth import SESSION_COOKIE, SignedCookie, clear_cookie, same
 from app.errors import Forbidden
+from app.languages import _
 from app.text import storable
 from app.web import get_arena, render, voter_token
 
@@ -42,7 +43,7 @@ async def check_csrf(request: Request) -> None:
     given = request.headers.get("x-csrf-token") or (await request.form()).get("csrf_token")
     if not (isinstance(given, str) and same(given, csrf_token(request))):
         raise Forbidden(
-            "This form is out of date, or came from another site. Go back, reload the page and try again.",
+            _("This form is out of date, or came from another site. Go back, reload the page and try again."),
             code=BAD_CSRF_TOKEN,
         )
 

@@ -26,6 +26,7 @@ from app.auth import (
 )
 from app.context import Arena
 from app.errors import Forbidden, NotFound, UserError
+from app.languages import N_, _
 from app.settings import OidcConfig
 from app.web import ArenaDep, get_arena
 
@@ -107,7 +108,7 @@ def sign_out_form(request: Request) -> Response:
 @router.post("/sign-out")
 def sign_out(request: Request) -> Response:
     sessions.sign_out(request)
-    response = redirect(request, SIGN_IN_PATH, "You are signed out.")
+    response = redirect(request, SIGN_IN_PATH, N_("You are signed out."))
     clear_cookie(request, response, sessions.SESSION_COOKIE)
     return response
 
@@ -143,9 +144,12 @@ def _admit(request: Request, person: oidc.Person, onward: str) -> Response:
         oidc.log_no_rights(_oidc_config(arena), person)
     if not admitted:
         raise Forbidden(
-            f"Your account has no access to this arena. Its admin can add one of your groups, or your "
-            f"subject, to the config file. The arena's log says what was missing. "
-            f"You signed in as {person.name}.",
+            _(
+                "Your account has no access to this arena. Its admin can add one of your groups, or your "
+                "subject, to the config file. The arena's log says what was missing. You signed in as "
+                "{name}.",
+                name=person.name,
+            ),
             code="not_allowed",
         )
     with arena.db.write() as session:
@@ -193,7 +197,7 @@ def _link_page(
 
 def _oidc_config(arena: Arena) -> OidcConfig:
     if arena.config.sign_in.oidc is None:
-        raise NotFound("This arena has no identity provider: see [sign_in.oidc] in the config file.")
+        raise NotFound(_("This arena has no identity provider: see [sign_in.oidc] in the config file."))
     return arena.config.sign_in.oidc
 
 

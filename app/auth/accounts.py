@@ -18,12 +18,13 @@ from app.auth.tables import Account, PasswordLink, SignIn
 from app.context import Arena
 from app.db import now
 from app.errors import Conflict, Forbidden, NotFound, UserError
+from app.languages import N_, _
 from app.notices import Notice, Wording
 from app.text import storable
 
 log = logging.getLogger(__name__)
 _NAME = re.compile(r"\w[\w.@+-]{0,99}")
-_TOO_MANY = "That was too many attempts. Try again in {wait}."
+_TOO_MANY = N_("That was too many attempts. Try again in {wait}.")
 # The tight limit is on a name at one address, so that a stranger cannot cheaply lock an admin out.
 ON_NAME_AT_ADDRESS = RateLimit("sign_in", 5, 900, _TOO_MANY)
 ON_ADDRESS = RateLimit("sign_in_address", 30, 900, _TOO_MANY)
@@ -253,7 +254,7 @@ def _check_password(arena: Arena, name: str, password: str, address: str) -> Acc
 
 
 def _wrong_password() -> Forbidden:
-    return Forbidden("The name or the password is wrong.", code="wrong_password")
+    return Forbidden(_("The name or the password is wrong."), code="wrong_password")
 
 
 def _store(

@@ -13,6 +13,7 @@ from authlib.integrations.starlette_client import OAuth
 
 from app.auth.cookies import same
 from app.errors import Forbidden, Unavailable
+from app.languages import _
 from app.settings import OidcConfig, is_protected
 from app.text import storable
 
@@ -42,11 +43,14 @@ async def begin(config: OidcConfig, callback_url: str) -> tuple[str, dict[str, s
 async def finish(config: OidcConfig, kept: Mapping[str, str] | None, reply: Mapping[str, str]) -> Person:
     if kept is None or not same(reply.get("state", ""), kept["state"]):
         raise Forbidden(
-            "This sign-in took too long, or began in another browser or tab. Start again.", code="bad_state"
+            _("This sign-in took too long, or began in another browser or tab. Start again."),
+            code="bad_state",
         )
     if "error" in reply or not reply.get("code"):
-        cause = reply.get("error_description") or reply.get("error") or "it sent no code"
-        raise Forbidden(f"The identity provider did not sign you in: {cause[:200]}", code="not_signed_in")
+        message = _("The identity provider did not sign you in: it sent no code")
+        if cause := reply.get("error_description") or reply.get("error"):
+            message = _("The identity provider did not sign you in: {cause}", cause=cause[:200])
+        raise Forbidden(message, code="not_signed_in")
     wanted = [*config.admin_groups, *config.analyst_groups, *config.viewer_groups, *config.voter_groups]
     with _provider_errors():
         client = await _client(config)
@@ -140,7 +144,9 @@ def _provider_errors() -> Iterator[None]:
     except (AuthlibBaseError, httpx2.HTTPError, ValueError, LookupError, AttributeError) as error:
         log.error("Sign-in through OpenID Connect failed: %r", str(error)[:500] or type(error).__name__)
         raise Unavailable(
-            "The sign-in could not be completed with the identity provider. Try again; if it goes on, "
-            "the arena's log tells its admin why.",
+            _(
+                "The sign-in could not be completed with the identity provider. Try again; if it goes on,"
+                " the arena's log tells its admin why."
+            ),
             code="provider_failed",
         ) from None

@@ -14,6 +14,7 @@ from sqlalchemy import delete, select, text
 from app.auth.tables import RateBucket
 from app.context import Arena
 from app.errors import TooMany
+from app.languages import N_, _, ngettext
 
 # One customer of an IPv6 provider has at least a /64 to pick addresses from.
 IPV6_PREFIX = 64
@@ -38,8 +39,8 @@ class RateLimit:
     name: str
     count: int
     seconds: float
-    # The refusal. "{wait}" becomes, say, "3 minutes".
-    message: str = "That was too many requests. Try again in {wait}."
+    # The refusal, marked with `N_`. "{wait}" becomes, say, "3 minutes".
+    message: str = N_("That was too many requests. Try again in {wait}.")
     code: str = "too_many"
 
 
@@ -96,9 +97,14 @@ def network_of(address: str) -> str:
 
 def in_words(seconds: int) -> str:
     """A wait, rounded up."""
-    unit, size = ("second", 1) if seconds < 90 else ("minute", 60) if seconds < 5400 else ("hour", 3600)
-    number = math.ceil(seconds / size)
-    return f"{number} {unit}" if number == 1 else f"{number} {unit}s"
+    if seconds < 90:
+        # Translators: a wait, as it stands in "Try again in {wait}."
+        return ngettext("{n} second", "{n} seconds", seconds)
+    if seconds < 5400:
+        # Translators: a wait, as it stands in "Try again in {wait}."
+        return ngettext("{n} minute", "{n} minutes", math.ceil(seconds / 60))
+    # Translators: a wait, as it stands in "Try again in {wait}."
+    return ngettext("{n} hour", "{n} hours", math.ceil(seconds / 3600))
 
 
 def _latest(rate: RateLimit, now: float) -> float:
@@ -107,7 +113,7 @@ def _latest(rate: RateLimit, now: float) -> float:
 
 
 def _refusal(rate: RateLimit, wait: int) -> TooMany:
-    return TooMany(rate.message.format(wait=in_words(wait)), code=rate.code, retry_after=wait)
+    return TooMany(_(rate.message, wait=in_words(wait)), code=rate.code, retry_after=wait)
 
 
 def _key(arena: Arena, rate: RateLimit, subject: str) -> str:

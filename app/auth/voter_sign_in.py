@@ -6,6 +6,7 @@ from fastapi.concurrency import run_in_threadpool
 from app.auth.access import SIGN_IN_PATH, member_of, refusal
 from app.auth.sessions import current_sign_in, signed_in_member
 from app.errors import Unauthorized
+from app.languages import _
 from app.web import get_arena, voter_token
 
 # What leads to the sign-in, what a load balancer asks, and what checks a token of its own.
@@ -25,7 +26,10 @@ async def identify_voter(request: Request) -> str:
     if identity := await run_in_threadpool(_identity, request):
         return identity
     raise refusal(
-        request, SignInRequired(f"This arena is for people who have signed in. Sign in at {SIGN_IN_PATH}.")
+        request,
+        SignInRequired(
+            _("This arena is for people who have signed in. Sign in at {address}.", address=SIGN_IN_PATH)
+        ),
     )
 
 

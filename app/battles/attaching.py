@@ -14,7 +14,7 @@ from app.attachment_files import read_attachment
 from app.auth import RateLimit, network_of, spend
 from app.context import Arena
 from app.errors import Conflict, Forbidden, NotFound, UserError
-from app.notices import counted
+from app.languages import N_, _, ngettext
 from app.providers import Message
 from app.text import storable
 from app.texts import (
@@ -30,8 +30,8 @@ from app.voters import Visitor, Voter, ensure_voter, find_voter
 
 # Files that one web process reads at once, and how many of those may be from one network.
 READERS, READERS_OF_A_NETWORK = 4, 2
-_OWN_PACE = "You are attaching files faster than this arena allows. Please try again in {wait}."
-_NETWORK_PACE = "A great many files are coming from your network. Please try again in {wait}."
+_OWN_PACE = N_("You are attaching files faster than this arena allows. Please try again in {wait}.")
+_NETWORK_PACE = N_("A great many files are coming from your network. Please try again in {wait}.")
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Uploads:
         with self._arena.db.write() as session:
             voter = find_voter(session, visitor, lock=True)
             if known and not voter:
-                raise Conflict("You erased your data meanwhile, so the file was not kept.", code="erased")
+                raise Conflict(_("You erased your data meanwhile, so the file was not kept."), code="erased")
             voter = voter or ensure_voter(self._arena, session, visitor)
             return AttachmentView.of(store_attachment(session, content, name, voter.id))
 
@@ -92,7 +92,7 @@ def own_attachments(session: Session, visitor: Visitor, ids: Sequence[str]) -> l
     found = {each.id: each for each in session.scalars(query.where(Attachment.id.in_(map(storable, ids))))}
     if not found.keys() >= set(ids):
         raise NotFound(
-            "You have no such attachment. It may have expired or been removed: attach the file again.",
+            _("You have no such attachment. It may have expired or been removed: attach the file again."),
             code="unknown_attachment",
         )
     return [found[each] for each in ids]
@@ -103,7 +103,7 @@ def remove_upload(arena: Arena, visitor: Visitor, attachment_id: str) -> None:
         own_attachments(session, visitor, [attachment_id])
         if not delete_attachments(session, UNUSED & (Attachment.id == attachment_id)):
             raise Conflict(
-                "This file is part of a battle, and stays until that is erased.", code="attachment_in_use"
+                _("This file is part of a battle, and stays until that is erased."), code="attachment_in_use"
             )
 
 
@@ -112,7 +112,12 @@ def question_of(arena: Arena, visitor: Visitor, prompt: str, ids: Sequence[str])
     _require_attachments(arena)
     if len(ids) > (most := arena.config.attachments.max_files):
         raise UserError(
-            f"A prompt takes at most {counted(most, 'file')}, and this one has {len(ids):,}.",
+            ngettext(
+                "A prompt takes at most {n:,} file, and this one has {given:,}.",
+                "A prompt takes at most {n:,} files, and this one has {given:,}.",
+                most,
+                given=len(ids),
+            ),
             code="too_many_attachments",
         )
     with arena.db.read_consistently() as session:
@@ -120,8 +125,14 @@ def question_of(arena: Arena, visitor: Visitor, prompt: str, ids: Sequence[str])
         length = len(prompt) + sum(each.content.characters or 0 for each in attachments)
         if length > (limit := arena.config.battles.max_prompt_characters):
             raise UserError(
-                f"The prompt and its documents have {length:,} characters together, and the limit is "
-                f"{limit:,}. Remove a document, or shorten the prompt.",
+                ngettext(
+                    "The prompt and its documents have {n:,} character together, and the limit is {limit:,}. "
+                    "Remove a document, or shorten the prompt.",
+                    "The prompt and its documents have {n:,} characters together, and the limit is {limit:,}."
+                    " Remove a document, or shorten the prompt.",
+                    length,
+                    limit=limit,
+                ),
                 code="prompt_too_long",
             )
         return Question(prompt, attachments, user_message(prompt, attachments))
@@ -129,4 +140,4 @@ def question_of(arena: Arena, visitor: Visitor, prompt: str, ids: Sequence[str])
 
 def _require_attachments(arena: Arena) -> None:
     if not arena.config.attachments.max_files:
-        raise Forbidden("This arena takes no attachments.", code="attachments_closed")
+        raise Forbidden(_("This arena takes no attachments."), code="attachments_closed")

@@ -13,6 +13,7 @@ from app.battles.attaching import admit_upload, own_attachments, remove_upload
 from app.battles.availability import AttachmentRules, attachment_rules
 from app.battles.service import BattlesDep
 from app.errors import TooLarge, UserError
+from app.languages import _
 from app.texts import AttachmentView, file_limits
 from app.voters import VisitorDep
 from app.web import ArenaDep, allow_body, inert_file
@@ -48,10 +49,10 @@ async def upload_attachment(request: Request, battles: BattlesDep) -> Attachment
                 raise UserError("Send one file, as the field `file` of a multipart form.")
             return await battles.attach(file.file, clean_name(file.filename or ""))
     except ClientDisconnect:  # the voter took the file away again
-        raise UserError("The upload broke off.") from None
+        raise UserError(_("The upload broke off.")) from None
     except HTTPException as error:
         if error.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
-            message = f"The file is larger than the limit of {limits.megabytes:g} MB."
+            message = _("The file is larger than the limit of {megabytes:g} MB.", megabytes=limits.megabytes)
             raise TooLarge(message, code="file_too_large") from None
         raise
 

@@ -10,6 +10,7 @@ from app.auth import has_role, refusal
 from app.catalog import active_contenders, within_budget
 from app.context import Arena
 from app.errors import Forbidden
+from app.languages import _
 from app.web import get_arena
 
 
@@ -28,9 +29,9 @@ def availability(arena: Arena) -> Availability:
         contenders = [contender for contender in active_contenders(arena, session) if contender.weight > 0]
         affordable = within_budget(arena, session, contenders)
     if len({c.rated_id for c in affordable}) < 2 <= len({c.rated_id for c in contenders}):
-        message = (
-            "The arena has used its budget for today, so no battle can start until midnight UTC. "
-            "You can still vote on those that are open under My battles."
+        message = _(
+            "The arena has used its budget for today, so no battle can start until midnight UTC. You "
+            "can still vote on those that are open under My battles."
         )
         return Availability(state="unavailable", message=message, starter_models=starter, budget_spent=True)
     states = [(contender, arena.providers.readiness(contender.config)) for contender in affordable]
@@ -39,15 +40,16 @@ def availability(arena: Arena) -> Availability:
     if len({contender.rated_id for contender, readiness in states if readiness.state != "unavailable"}) >= 2:
         return Availability(
             state="preparing",
-            message="The models are being downloaded and prepared. This happens once.",
-            done_bytes=sum(readiness.done_bytes for _, readiness in states),
-            total_bytes=sum(readiness.total_bytes for _, readiness in states),
+            message=_("The models are being downloaded and prepared. This happens once."),
+            done_bytes=sum(readiness.done_bytes for _contender, readiness in states),
+            total_bytes=sum(readiness.total_bytes for _contender, readiness in states),
             starter_models=starter,
         )
-    message = "A battle needs two models that can answer. If this arena is yours, run `arena doctor`."
-    for _, readiness in states:
+    message = _("A battle needs two models that can answer. If this arena is yours, run `arena doctor`.")
+    for _contender, readiness in states:
         if starter and readiness.state == "unavailable":
-            message = replace(readiness, model="A starter model").message
+            # Translators: takes the place of {model} in sentences such as "{model} could not be converted."
+            message = replace(readiness, model=_("A starter model")).message
     return Availability(state="unavailable", message=message, starter_models=starter)
 
 
@@ -81,6 +83,6 @@ def require_named_mode(request: Request) -> None:
         raise refusal(
             request,
             Forbidden(
-                "Only admins and analysts may choose the models in this arena.", code="named_mode_closed"
+                _("Only admins and analysts may choose the models in this arena."), code="named_mode_closed"
             ),
         )

@@ -16,7 +16,7 @@ from app.catalog import Contender, contenders_by_id
 from app.context import Arena
 from app.db import take_turns
 from app.errors import Conflict, UserError
-from app.notices import counted
+from app.languages import _, ngettext
 from app.providers import Message
 from app.text import storable
 from app.texts import Attachment, Battle, Turn, TurnAttachment, hold_attachments, kinds_of, user_message
@@ -54,10 +54,17 @@ def clean_prompt(arena: Arena, prompt: str) -> str:
     prompt = storable(prompt).replace("\r\n", "\n").strip("\n").rstrip()
     limit = arena.config.battles.max_prompt_characters
     if not prompt.strip("\u200b\u200c\u200d\u2060\ufeff \t\n"):
-        raise UserError("The prompt is empty. Type something for the models to answer.", code="empty_prompt")
+        raise UserError(
+            _("The prompt is empty. Type something for the models to answer."), code="empty_prompt"
+        )
     if len(prompt) > limit:
         raise UserError(
-            f"The prompt has {len(prompt):,} characters, and the limit is {limit:,}. Shorten it.",
+            ngettext(
+                "The prompt has {n:,} character, and the limit is {limit:,}. Shorten it.",
+                "The prompt has {n:,} characters, and the limit is {limit:,}. Shorten it.",
+                len(prompt),
+                limit=limit,
+            ),
             code="prompt_too_long",
         )
     return prompt
@@ -131,33 +138,42 @@ def is_due(battle: Battle, turns: Sequence[Turn], follow_up: Question | None, la
     """Whether to ask `follow_up`, or without one to retry the last turn. False for a repeat."""
     if is_asked(turns, last_turn, follow_up):
         return False
-    require_latest(turns, last_turn, "your prompt was not sent")
+    require_latest(turns, last_turn, "ask")
     _require_idle(battle)
     if follow_up is None and turns[-1].status == "done":
-        raise Conflict("The last turn completed, so there is nothing to retry.", code="nothing_to_retry")
+        raise Conflict(_("The last turn completed, so there is nothing to retry."), code="nothing_to_retry")
     return True
 
 
 def _draw(arena: Arena, pairing: Pairing, images: bool) -> DrawnPair:
     if images and not attachment_rules(arena).images:
-        raise no_images("This arena has no two models that take images. Remove the image.")
+        raise no_images(_("This arena has no two models that take images. Remove the image."))
     return pairing.draw(images)
 
 
 def _require_idle(battle: Battle) -> None:
     if battle.status == "voted":
-        raise Conflict("This battle has been voted on, so it is over. Start a new one.", code="already_voted")
+        raise Conflict(
+            _("This battle has been voted on, so it is over. Start a new one."), code="already_voted"
+        )
     if battle.erased_at is not None:
-        raise Conflict("This battle's texts have been erased. Start a new one.", code="erased")
+        raise Conflict(_("This battle's texts have been erased. Start a new one."), code="erased")
     if battle.status == "answering":
-        raise Conflict("The models are still answering. Wait for them, or stop them.", code="answering")
+        raise Conflict(_("The models are still answering. Wait for them, or stop them."), code="answering")
 
 
 def _require_room_for_follow_up(arena: Arena, battle: Battle) -> None:
     if battle.status == "failed":
-        raise Conflict("The first turn did not complete. Retry it, or start a new battle.", code="failed")
+        raise Conflict(_("The first turn did not complete. Retry it, or start a new battle."), code="failed")
     if battle.completed_turns >= (limit := arena.config.battles.max_turns):
-        raise Conflict(f"A battle has at most {limit} turns. Vote, and start another.", code="too_many_turns")
+        raise Conflict(
+            ngettext(
+                "A battle has at most {n:,} turn. Vote, and start another.",
+                "A battle has at most {n:,} turns. Vote, and start another.",
+                limit,
+            ),
+            code="too_many_turns",
+        )
 
 
 def _assign(battle: Battle, pair: DrawnPair) -> None:
@@ -169,7 +185,7 @@ def _same_models(arena: Arena, session: Session, battle: Battle) -> tuple[Conten
     found = contenders_by_id(arena, session, [battle.version_a_id, battle.version_b_id])
     if len(found) < 2:
         raise Conflict(
-            "One of this battle's models has left the arena, so it cannot go on.", code="model_gone"
+            _("One of this battle's models has left the arena, so it cannot go on."), code="model_gone"
         )
     return found[battle.version_a_id], found[battle.version_b_id]
 
@@ -177,14 +193,21 @@ def _same_models(arena: Arena, session: Session, battle: Battle) -> tuple[Conten
 def _require_room_for_images(arena: Arena, images: int, models: tuple[Contender, Contender]) -> None:
     if images > (limit := arena.config.attachments.max_images_per_battle):
         raise UserError(
-            f"A battle takes at most {counted(limit, 'image')}, and this would make {images}.",
+            ngettext(
+                "A battle takes at most {n:,} image, and this would make {images:,}.",
+                "A battle takes at most {n:,} images, and this would make {images:,}.",
+                limit,
+                images=images,
+            ),
             code="too_many_attachments",
         )
     # The words are the same whichever of the two it is, or both.
     if images and not all(model.config.takes_images for model in models):
         raise no_images(
-            "This battle cannot go on with an image. Remove it, or use it in a new battle, which draws "
-            "models that take images."
+            _(
+                "This battle cannot go on with an image. Remove it, or use it in a new battle, which "
+                "draws models that take images."
+            )
         )
 
 

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from app.catalog import Contender, active_contenders, public_models, within_budget
 from app.context import Arena
 from app.errors import Unavailable, UserError
+from app.languages import _
 from app.leaderboard import LatestBoard
 from app.rating import Board, pair_probabilities
 
@@ -40,10 +41,10 @@ class Pairing:
             pool = _awake([each for each in usable(self._arena, session, images) if each.weight > 0])
             public = public_models(session, [contender.version_id for contender in pool])
         if len(pool) < 2 and images:
-            message = "No two models that take images can answer just now. Remove the image, or try later."
+            message = _("No two models that take images can answer just now. Remove the image, or try later.")
             raise Unavailable(message, code="not_ready")
         if len(pool) < 2:
-            message = "A battle needs two models, and they are not ready. The home page says more."
+            message = _("A battle needs two models, and they are not ready. The home page says more.")
             raise Unavailable(message, code="not_ready")
         chances = self._chances({public[c.version_id].name: c.weight for c in pool}, board, images)
         [drawn] = _random.choices(list(chances), list(chances.values()))
@@ -85,13 +86,17 @@ def draw_substitute(arena: Arena, tried: Collection[Contender], images: bool) ->
 
 def chosen_pair(arena: Arena, names: tuple[str, str], images: bool) -> DrawnPair:
     if names[0] == names[1]:
-        raise UserError("Choose two different models.")
+        raise UserError(_("Choose two different models."))
     choices = choosable(arena)
     for name in names:
         if name not in choices:
-            raise UserError(f"No model named {name[:200]!r} can answer now.", code="unknown_model")
+            raise UserError(
+                _("No model named {model!r} can answer now.", model=name[:200]), code="unknown_model"
+            )
         if images and not choices[name].config.takes_images:
-            raise no_images(f"{name} cannot take images. Choose another model, or remove the image.")
+            raise no_images(
+                _("{model} cannot take images. Choose another model, or remove the image.", model=name)
+            )
     return DrawnPair(choices[names[0]], choices[names[1]], None)
 
 

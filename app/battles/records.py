@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session, selectinload
 
 from app.catalog import PublicModel, public_models
 from app.errors import Forbidden, NotFound
+from app.languages import _
 from app.texts import Battle, Turn
 from app.voters import Visitor, Voter
 
@@ -26,11 +27,12 @@ def own_battle(session: Session, visitor: Visitor, battle_id: str, *, lock: bool
     query = _LOCKED if lock else _WITH_OWNER
     found = session.execute(query, {"id": battle_id}).first() if _ID.fullmatch(battle_id) else None
     if found is None:
-        raise NotFound("There is no such battle.", code="unknown_battle")
+        raise NotFound(_("There is no such battle."), code="unknown_battle")
     battle, credential = found
     if credential != visitor.credential:
         raise Forbidden(
-            "This battle belongs to another voter. A voter is known by their cookie.", code="not_your_battle"
+            _("This battle belongs to another voter. A voter is known by their cookie."),
+            code="not_your_battle",
         )
     return battle
 

@@ -14,8 +14,18 @@ from sqlalchemy.orm import Session
 from app.battles.attaching import Question, ids_of
 from app.context import Arena
 from app.errors import Conflict
+from app.languages import N_, _
 from app.texts import Battle, Turn
 from app.voters import Visitor
+
+_STALE = {
+    "ask": N_("This battle went on in another tab, so your prompt was not sent. Read the latest turn first."),
+    "vote": N_(
+        "This battle went on in another tab, so your vote was not stored. Read the latest turn first."
+    ),
+    "skip": N_("This battle went on in another tab, so it was not skipped. Read the latest turn first."),
+    "stop": N_("This battle went on in another tab, so nothing was stopped. Read the latest turn first."),
+}
 
 
 def battle_id_for(
@@ -37,7 +47,7 @@ def battle_id_for(
 def is_started(session: Session, battle_id: str) -> bool:
     battle = session.get(Battle, battle_id)
     if battle is not None and battle.erased_at is not None:
-        raise Conflict("This prompt was sent before, and has been erased. Reload the page.", code="erased")
+        raise Conflict(_("This prompt was sent before, and has been erased. Reload the page."), code="erased")
     return battle is not None
 
 
@@ -52,12 +62,10 @@ def is_asked(turns: Sequence[Turn], last_turn: int | None, follow_up: Question |
     return following.prompt == asked.prompt and ids_of(following.attachments) == ids_of(asked.attachments)
 
 
-def require_latest(turns: Sequence[Turn], last_turn: int | None, outcome: str) -> None:
-    """`outcome` says what the refusal means for the sender, such as "your vote was not stored"."""
+def require_latest(turns: Sequence[Turn], last_turn: int | None, action: str) -> None:
+    """`action` is what the sender wanted, as a key of `_STALE`."""
     if turns and last_turn not in (None, turns[-1].number):
-        raise Conflict(
-            f"This battle went on in another tab, so {outcome}. Read the latest turn first.", code="stale"
-        )
+        raise Conflict(_(_STALE[action]), code="stale")
 
 
 def version_of(*values: object) -> str:

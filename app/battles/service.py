@@ -20,6 +20,7 @@ from app.battles.streaming.watching import Cursor, Update, watch_running, watch_
 from app.battles.views import BattleView, battle_view
 from app.context import Arena
 from app.db import now
+from app.languages import ENGLISH, speaking
 from app.leaderboard import LatestBoard
 from app.providers import Message
 from app.texts import AttachmentView, Battle, Turn
@@ -113,13 +114,14 @@ class VoterBattles:
         self, store: Callable[[Arena, Pairing, Visitor, *Rest], OpenTurn | None], *rest: *Rest
     ) -> None:
         if opened := await run_in_threadpool(store, self.arena, self._shared.pairing, self.visitor, *rest):
-            self._shared.turns.launch(opened)
+            # The task would keep this request's language, for all that it stores and logs.
+            with speaking(ENGLISH):
+                self._shared.turns.launch(opened)
 
     def _store_stop(self, battle_id: str, last_turn: int | None, skip: bool) -> int | None:
         with self.arena.db.write() as session:
             battle = own_battle(session, self.visitor, battle_id, lock=True)
-            outcome = "it was not skipped" if skip else "nothing was stopped"
-            repeats.require_latest(turns_of(session, battle_id), last_turn, outcome)
+            repeats.require_latest(turns_of(session, battle_id), last_turn, "skip" if skip else "stop")
             if skip and battle.status != "voted":
                 battle.skipped_at = battle.skipped_at or now()
             if (turn := answering_turn(session, battle_id)) is None:

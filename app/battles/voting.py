@@ -14,6 +14,7 @@ from app.battles.repeats import require_latest, version_of
 from app.context import Arena
 from app.db import now
 from app.errors import Conflict, UserError
+from app.languages import N_, _, ngettext
 from app.text import prompt_digest, storable
 from app.texts import Battle
 from app.vocabulary import OUTCOMES, Winner
@@ -21,15 +22,16 @@ from app.voters import Visitor
 from app.votes import LIVE_SOURCE_ID, Exclusion, Vote, told_reason
 
 TAGS = {
-    "correct": "More correct",
-    "complete": "More complete",
-    "clear": "Clearer",
-    "concise": "More concise",
-    "instructions": "Followed the instructions",
-    "creative": "More creative",
-    "tone": "Better tone",
-    "mistakes": "Made mistakes",
-    "refused": "Refused to answer",
+    # Translators: this and the next eight are reasons that a voter can tick after a vote.
+    "correct": N_("More correct"),
+    "complete": N_("More complete"),
+    "clear": N_("Clearer"),
+    "concise": N_("More concise"),
+    "instructions": N_("Followed the instructions"),
+    "creative": N_("More creative"),
+    "tone": N_("Better tone"),
+    "mistakes": N_("Made mistakes"),
+    "refused": N_("Refused to answer"),
 }
 MAX_COMMENT_CHARACTERS = 2000
 
@@ -49,15 +51,13 @@ def cast_vote(
         battle = own_battle(session, visitor, battle_id, lock=True)
         if battle.vote_id is None:
             # A vote covers every turn, so its voter must have seen them all.
-            require_latest(
-                turns_of(session, battle_id, attachments=False), last_turn, "your vote was not stored"
-            )
+            require_latest(turns_of(session, battle_id, attachments=False), last_turn, "vote")
             reason = _store(arena, session, battle, winner)
         else:
             vote = session.get_one(Vote, battle.vote_id)
             if OUTCOMES[vote.outcome] != winner:
                 raise Conflict(
-                    "You have already voted on this battle, and a vote is final.", code="already_voted"
+                    _("You have already voted on this battle, and a vote is final."), code="already_voted"
                 )
             reason = excluded_reason(session, vote)
         a, b = models_of(session, battle)
@@ -79,34 +79,52 @@ def give_feedback(
     """Replaces any that the voter gave before, if that still has `version`. Returns the new version."""
     comment = storable(comment).replace("\r\n", "\n").strip()
     if unknown := [tag for tag in tags if tag not in TAGS]:
-        raise UserError(f"{unknown[0][:50]!r} is not a tag. The tags are: {', '.join(TAGS)}.")
+        raise UserError(
+            _("{tag!r} is not a tag. The tags are: {tags}.", tag=unknown[0][:50], tags=", ".join(TAGS))
+        )
     if len(comment) > MAX_COMMENT_CHARACTERS:
         raise UserError(
-            f"The comment has {len(comment):,} characters; the limit is {MAX_COMMENT_CHARACTERS:,}."
+            ngettext(
+                "The comment has {n:,} character; the limit is {limit:,}.",
+                "The comment has {n:,} characters; the limit is {limit:,}.",
+                len(comment),
+                limit=MAX_COMMENT_CHARACTERS,
+            )
         )
     with arena.db.write() as session:
         battle = own_battle(session, visitor, battle_id, lock=True)
         if battle.status != "voted":
-            raise Conflict("Vote first: tags and a comment give the reasons for a vote.", code="not_voted")
+            raise Conflict(_("Vote first: tags and a comment give the reasons for a vote."), code="not_voted")
         if battle.erased_at is not None:
-            raise Conflict("This battle's texts have been erased, so it takes no more.", code="erased")
+            raise Conflict(_("This battle's texts have been erased, so it takes no more."), code="erased")
         given = [tag for tag in TAGS if tag in tags], comment or None
         if given != (battle.tags, battle.comment) and version not in (None, feedback_version(battle)):
-            saved = [TAGS[tag] for tag in battle.tags] + ([f"“{battle.comment}”"] if battle.comment else [])
-            raise Conflict(
-                "Your reasons were changed since this page was loaded. Save again to replace them. "
-                f"They are: {', '.join(saved) or 'none'}.",
-                code="stale",
-            )
+            raise Conflict(_changed_meanwhile(battle), code="stale")
         battle.tags, battle.comment = given
         return feedback_version(battle)
 
 
+def _changed_meanwhile(battle: Battle) -> str:
+    saved = [_(TAGS[tag]) for tag in battle.tags]
+    if battle.comment:
+        saved.append(_("“{comment}”", comment=battle.comment))
+    if not saved:
+        return _(
+            "Your reasons were changed since this page was loaded. Save again to replace them. "
+            "They are: none."
+        )
+    return _(
+        "Your reasons were changed since this page was loaded. Save again to replace them. "
+        "They are: {reasons}.",
+        reasons=", ".join(saved),
+    )
+
+
 def _store(arena: Arena, session: Session, battle: Battle, winner: Winner) -> str | None:
     if battle.status == "answering":
-        raise Conflict("The models are still answering. Vote when both have finished.", code="answering")
+        raise Conflict(_("The models are still answering. Vote when both have finished."), code="answering")
     if battle.status != "ready":
-        raise Conflict("This battle has no completed answers, so it cannot be voted on.", code="failed")
+        raise Conflict(_("This battle has no completed answers, so it cannot be voted on."), code="failed")
     vote = Vote(
         # One battle has one key, and keys are unique: the database itself allows one vote a battle.
         key=uuid.UUID(bytes=hashlib.sha256(f"battle:{battle.id}".encode()).digest()[:16]),

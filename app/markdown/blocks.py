@@ -8,6 +8,7 @@ from typing import Literal
 from markdown_it.token import Token
 from markupsafe import Markup
 
+from app.languages import Language, _, current_language
 from app.markdown.highlight import highlight
 from app.markdown.inline import PARSER, render_inline
 from app.markdown.maths import render_formula
@@ -56,9 +57,14 @@ class Block:
         return f"<{self.tag}{self.attributes}>{content}</{self.tag}>"
 
 
-@lru_cache(maxsize=128)  # A battle's page is drawn again after every turn and after the vote.
 def render_answer(text: str) -> Markup:
     """A model's whole answer as safe HTML, to go inside an element of the class ``answer``."""
+    return _render_answer(text, current_language())
+
+
+@lru_cache(maxsize=128)  # A battle's page is drawn again after every turn and after the vote.
+def _render_answer(text: str, _language: Language) -> Markup:
+    """The language is only the cache's key: the labels in an answer are in it."""
     return Markup(sanitize("".join(block.html() for block in parse_blocks(normalize(text)).children)))
 
 
@@ -113,7 +119,8 @@ def _whole_block(token: Token, line: int) -> Block:
     text = token.content.removesuffix("\n")
     code = Leaf("fence", text, language, line + 1) if token.type == "fence" else Leaf("indented", text)
     label = Leaf("html", f"<span>{escape(language)}</span>")
-    button = Leaf("html", '<button type="button" data-copy="code">Copy</button>')
+    copy = _("Copy")
+    button = Leaf("html", f'<button type="button" data-copy="code">{escape(copy)}</button>')
     parts: list[Block | Leaf] = [
         Block("div", ' class="answer-code-bar"', [label, button]),
         Block("pre", ' tabindex="0"', [Block("code", "", [code])]),

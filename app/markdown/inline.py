@@ -5,6 +5,7 @@ from html import escape
 
 from markdown_it.token import Token
 
+from app.languages import _
 from app.markdown.maths import render_formula
 from app.markdown.sanitize import LINK_SCHEMES
 from app.rating.style import make_parser
@@ -42,7 +43,8 @@ def render_inline(text: str, *, in_cell: bool = False) -> str:
             case "image":
                 # Fetching it would tell a stranger's server who is reading, and what the prompt was.
                 start, end = ("", "") if link_end else _link_tags(token, "src")
-                parts.append(f"{start}Image: {escape(token.content or 'untitled', quote=False)}{end}")
+                label = _("Image: {title}", title=token.content) if token.content else _("Image: untitled")
+                parts.append(f"{start}{escape(label, quote=False)}{end}")
             case _:
                 parts.append(f"<{token.tag}>" if token.nesting > 0 else f"</{token.tag}>")
     return "".join(parts)

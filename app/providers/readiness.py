@@ -3,29 +3,39 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from app.languages import N_, _
+
 _CAUSES = {
     "": "",
     "misconfigured": "{detail}",
     "preparing": "Preparing {model}",
     "downloading": "Downloading {model}",
     "converting": "Converting {model}",
-    "not_fetched": "{model} has not been fetched yet. `arena serve` does that.",
+    "not_fetched": N_("{model} has not been fetched yet. `arena serve` does that."),
     "not_downloaded": (
-        "{model} could not be downloaded. Check the connection to huggingface.co and the free disk space: "
-        "the arena will try again. Or run `arena init` to connect other models."
+        N_(
+            "{model} could not be downloaded. Check the connection to huggingface.co and the free "
+            "disk space: the arena will try again. Or run `arena init` to connect other models."
+        )
     ),
-    "not_converted": "{model} could not be converted. Check its files, and the free disk space.",
+    "not_converted": N_("{model} could not be converted. Check its files, and the free disk space."),
     "not_stored": (
-        "{model} cannot be stored ({detail}). "
-        "Set ARENA_DATA_DIR to a folder that can be written and has room."
+        N_(
+            "{model} cannot be stored ({detail}). Set ARENA_DATA_DIR to a folder that can be written "
+            "and has room."
+        )
     ),
     "unsupported": (
-        "{model} cannot be run by the local protocol: {detail}. "
-        "Serve it with Ollama or llama.cpp, and connect that through the openai protocol."
+        N_(
+            "{model} cannot be run by the local protocol: {detail}. Serve it with Ollama or "
+            "llama.cpp, and connect that through the openai protocol."
+        )
     ),
     "killed": (
-        "{model} could not be prepared: the process ended with code {detail}. "
-        "Check the free memory and disk space: the arena will try again."
+        N_(
+            "{model} could not be prepared: the process ended with code {detail}. Check the free "
+            "memory and disk space: the arena will try again."
+        )
     ),
 }
 
@@ -42,4 +52,4 @@ class Readiness:
     @property
     def message(self) -> str:
         """For the admin: it may name the model."""
-        return _CAUSES[self.cause].format(model=self.model, detail=self.detail)
+        return _(_CAUSES[self.cause], model=self.model, detail=self.detail)

@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from app.attachment_files import Content, FileLimits
 from app.context import Arena
 from app.db import bulk, insert, now, take_turns
-from app.notices import counted
+from app.languages import _, ngettext
 from app.providers import Image, Message
 from app.settings import Config
 from app.texts.tables import Attachment, AttachmentContent, TurnAttachment
@@ -41,11 +41,21 @@ class AttachmentView(BaseModel):
     @property
     def summary(self) -> str:
         if self.kind == "image":
-            return f"{self.width} × {self.height} pixels"
-        text = counted(self.characters or 0, "character")
+            return _("{width} × {height} pixels", width=self.width, height=self.height)
+        text = ngettext("{n:,} character", "{n:,} characters", self.characters or 0)
+        if not self.pages:
+            return text
         if self.pages_without_text:
-            return f"{text}; no text on {self.pages_without_text} of {self.pages} pages"
-        return f"{counted(self.pages, 'page')}, {text}" if self.pages else text
+            # Translators: {characters} is, say, "300 characters".
+            return ngettext(
+                "{characters}; no text on {empty:,} of {n:,} page",
+                "{characters}; no text on {empty:,} of {n:,} pages",
+                self.pages,
+                characters=text,
+                empty=self.pages_without_text,
+            )
+        # Translators: {characters} is, say, "300 characters".
+        return ngettext("{n:,} page, {characters}", "{n:,} pages, {characters}", self.pages, characters=text)
 
     @classmethod
     def of(cls, attachment: Attachment) -> "AttachmentView":

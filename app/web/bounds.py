@@ -15,13 +15,15 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import Message, Receive
 
+from app.languages import N_, _, ngettext
+
 MAX_ADDRESS_BYTES = 16_000
 MAX_HEAD_BYTES = 64_000
 MAX_BODY_BYTES = 2_500_000
 MAX_VALUES = 1000
 MAX_DEPTH = 20
 MAX_TEXT_CHARACTERS = 200_000
-ADDRESS_TOO_LONG = f"The address is longer than the limit of {MAX_ADDRESS_BYTES:,} bytes."
+ADDRESS_TOO_LONG = N_("The address is longer than the limit of {limit:,} bytes.")
 
 # A prompt's limit is a setting, and its refusal has a code of its own that programs rely on.
 _HAS_OWN_LIMIT = "prompt"
@@ -38,7 +40,7 @@ def allow_body(request: Request, size: int) -> None:
 def check_address(request: Request) -> None:
     query: bytes = request.scope["query_string"]
     if len(request.scope["raw_path"]) + len(query) > MAX_ADDRESS_BYTES:
-        raise HTTPException(414, ADDRESS_TOO_LONG)
+        raise HTTPException(414, _(ADDRESS_TOO_LONG, limit=MAX_ADDRESS_BYTES))
     _check_count(query.count(b"&") + 1)
 
 
@@ -70,7 +72,14 @@ def _limited_in_size(request: Request, receive: Receive) -> Receive:
 
     def check(size: int) -> None:
         if size > (limit := getattr(request.state, "max_body_bytes", MAX_BODY_BYTES)):
-            raise HTTPException(413, f"The request is larger than the limit of {limit:,} bytes.")
+            raise HTTPException(
+                413,
+                ngettext(
+                    "The request is larger than the limit of {n:,} byte.",
+                    "The request is larger than the limit of {n:,} bytes.",
+                    limit,
+                ),
+            )
 
     async def receive_within_limit() -> Message:
         nonlocal received
@@ -86,10 +95,12 @@ def _limited_in_size(request: Request, receive: Receive) -> Receive:
 def _check_form(body: bytes) -> None:
     _check_count(body.count(b"&") + 1)
     if _count(_STRAY_PERCENT.finditer(body), MAX_VALUES + 1) > MAX_VALUES:  # each is slow to decode
-        raise HTTPException(422, f"The form has over {MAX_VALUES:,} stray percent signs. Write each as %25.")
+        raise HTTPException(
+            422, _("The form has over {limit:,} stray percent signs. Write each as %25.", limit=MAX_VALUES)
+        )
     for field in body.decode("latin-1").split("&"):
         if len(field) > MAX_TEXT_CHARACTERS:  # decoding only shortens it
-            name, _, value = field.partition("=")
+            name, _equals, value = field.partition("=")
             if name != _HAS_OWN_LIMIT:
                 _check_field(unquote_plus(name), unquote_plus(value))
 
@@ -105,7 +116,7 @@ def _check_json(body: bytes) -> None:
     except ValueError:
         return  # the route reports what is not JSON, in its usual words
     count = 0
-    for _ in range(MAX_DEPTH + 1):
+    for _depth in range(MAX_DEPTH + 1):
         level = [member for name, value in level for member in _members(name, value)]
         count += len(level)
         _check_count(count)
@@ -171,7 +182,7 @@ class _Multipart:
 
     def _end_header(self) -> None:
         if self.header_name.lower() == b"content-disposition":
-            _, options = parse_options_header(self.header_value)
+            _kind, options = parse_options_header(self.header_value)
             self.name = None if b"filename" in options else options.get(b"name", b"").decode(errors="replace")
         self.header_name = self.header_value = b""
 
@@ -189,13 +200,19 @@ class _Multipart:
 def _check_size_without_files(size: int) -> None:
     if size > MAX_BODY_BYTES:
         raise HTTPException(
-            413, f"The request, apart from its files, is larger than the limit of {MAX_BODY_BYTES:,} bytes."
+            413,
+            _(
+                "The request, apart from its files, is larger than the limit of {limit:,} bytes.",
+                limit=MAX_BODY_BYTES,
+            ),
         )
 
 
 def _check_count(count: int) -> None:
     if count > MAX_VALUES:
-        raise HTTPException(422, f"The request holds more than {MAX_VALUES:,} values, which is the limit.")
+        raise HTTPException(
+            422, _("The request holds more than {limit:,} values, which is the limit.", limit=MAX_VALUES)
+        )
 
 
 def _check_field(name: str, text: str) -> None:
@@ -203,9 +220,17 @@ def _check_field(name: str, text: str) -> None:
     if length > MAX_TEXT_CHARACTERS and name != _HAS_OWN_LIMIT:
         raise HTTPException(
             422,
-            f"The field {name[:60]!r} has {length:,} characters, and the limit is {MAX_TEXT_CHARACTERS:,}.",
+            ngettext(
+                "The field {name!r} has {n:,} character, and the limit is {limit:,}.",
+                "The field {name!r} has {n:,} characters, and the limit is {limit:,}.",
+                length,
+                name=name[:60],
+                limit=MAX_TEXT_CHARACTERS,
+            ),
         )
 
 
 def _too_deep() -> HTTPException:
-    return HTTPException(422, f"The request is nested more than {MAX_DEPTH} levels deep, which is the limit.")
+    return HTTPException(
+        422, _("The request is nested more than {limit} levels deep, which is the limit.", limit=MAX_DEPTH)
+    )

@@ -11,6 +11,8 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from app.web.bounds import ADDRESS_TOO_LONG, MAX_ADDRESS_BYTES, MAX_HEAD_BYTES
 from app.web.errors import PROBLEM_JSON, Problem, code_of
 
+# In English, since the headers that name a language have not been read.
+_ADDRESS_TOO_LONG = ADDRESS_TOO_LONG.format(limit=MAX_ADDRESS_BYTES)
 _HEAD_TOO_LARGE = f"The address and headers are larger than the limit of {MAX_HEAD_BYTES:,} bytes."
 _LINGER_SECONDS = 5
 
@@ -50,7 +52,7 @@ class BoundedConnection(HttpToolsProtocol):
             return
         in_address = len(self.url) > MAX_ADDRESS_BYTES
         status, detail = (
-            (HTTPStatus(414), ADDRESS_TOO_LONG) if in_address else (HTTPStatus(431), _HEAD_TOO_LARGE)
+            (HTTPStatus(414), _ADDRESS_TOO_LONG) if in_address else (HTTPStatus(431), _HEAD_TOO_LARGE)
         )
         body = Problem(
             title=status.phrase, status=status, detail=detail, code=code_of(status)

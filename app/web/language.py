@@ -17,7 +17,7 @@ from app.web.access import ArenaDep, get_arena
 LANGUAGE_COOKIE = "arena_language"
 SWITCH_PATH = "/language"
 _COOKIE_SECONDS = 400 * 86_400
-_ENGLISH_PATHS = ("/admin/", "/docs/", "/metrics/", "/healthz/", "/readyz/")
+_ENGLISH_PATHS = ("/admin/", "/sign-in/link/", "/docs/", "/metrics/", "/healthz/", "/readyz/")
 
 router = APIRouter(include_in_schema=False)
 

@@ -7,13 +7,21 @@ from fastapi.dependencies.utils import get_flat_params
 from fastapi.params import Cookie, Header, Path
 
 from app.errors import UserError
+from app.languages import _
 
 
 def single_value(request: Request, name: str, default: str = "") -> str:
     """A repeat that loses nothing is accepted: the same value again, or a value after a blank."""
     *earlier, last = request.query_params.getlist(name) or [default]
     if lost := next((value for value in earlier if value not in ("", last)), None):
-        raise UserError(f"`{name}` takes one value, but was given {lost[:60]!r} and {last[:60]!r}.")
+        raise UserError(
+            _(
+                "`{name}` takes one value, but was given {first!r} and {second!r}.",
+                name=name,
+                first=lost[:60],
+                second=last[:60],
+            )
+        )
     return last
 
 

@@ -1,5 +1,7 @@
 // Solves an ALTCHA challenge in a worker while the voter types, and sends the solution with the prompt.
 
+import { _ } from "./language.js";
+
 const field = document.querySelector("input[name=proof]");
 const status = document.querySelector("#proof-status");
 const FRESH_MILLISECONDS = 5 * 60 * 1000; // half of a challenge's life
@@ -8,10 +10,12 @@ let pending = null;
 let waiting = false;
 let ready = false;
 
+class Explained extends Error {}
+
 async function solve() {
-  if (!isSecureContext) throw new Error("It works only over HTTPS.");
+  if (!isSecureContext) throw new Explained(_("The check against scripts failed. It works only over HTTPS."));
   const response = await fetch("/api/v1/challenge");
-  if (!response.ok) throw new Error("Reload the page, and try again.");
+  if (!response.ok) throw new Explained(_("The check against scripts failed. Reload the page, and try again."));
   const challenge = await response.json();
   const worker = new Worker(field.dataset.worker);
   try {
@@ -20,7 +24,7 @@ async function solve() {
       worker.onerror = () => resolve(null);
       worker.postMessage({ type: "work", challenge });
     });
-    if (!solution?.derivedKey) throw new Error("Please try again.");
+    if (!solution?.derivedKey) throw new Error("The worker found no solution.");
     return btoa(JSON.stringify({ challenge, solution }));
   } finally {
     worker.terminate();
@@ -49,7 +53,7 @@ document.addEventListener(
     event.stopImmediatePropagation();
     if (waiting) return;
     waiting = true;
-    say("Checking that you are not a script…");
+    say(_("Checking that you are not a script…"));
     try {
       field.value = await prepare();
       say("");
@@ -57,7 +61,7 @@ document.addEventListener(
       ready = true;
       field.form.requestSubmit();
     } catch (error) {
-      say(`The check against scripts failed. ${error.message}`);
+      say(error instanceof Explained ? error.message : _("The check against scripts failed. Please try again."));
     } finally {
       pending = null; // a proof is good for one battle
       waiting = ready = false;

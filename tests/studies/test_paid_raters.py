@@ -174,7 +174,7 @@ def test_an_attention_pair_looks_and_acts_like_any_other(arena, client):
     page, shapes = client.post(f"{path}/next?PROLIFIC_PID={PID}", follow_redirects=True), Counter()
     for number in range(1, 5):
         page = client.get(f"{path}?PROLIFIC_PID={PID}")
-        assert f'Pair {number} <span class="muted">of 4' in page.text
+        assert f"Pair {number} <em>of 4" in page.text
         varying = r'(Check|Question) \d\?|Right|Wrong|[PQ] on \d|/pairs/[\w-]{16}|Pair \d|value="\d"'
         shapes[re.sub(varying, "", page.text)] += 1
         replies = [

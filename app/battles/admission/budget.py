@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 
 from app.catalog import Model, active_contenders, budget_spent, midnight, spending_today
 from app.context import Arena
+from app.languages import _
 from app.texts import Battle
 
 
@@ -18,8 +19,10 @@ def admit_to_budget(arena: Arena, session: Session, battle: Battle | None) -> No
     spending = spending_today(arena, session)
     spent = {model_id for model_id, limit in caps if spending.has_reached(limit, model_id)}
     closed = budget_spent(
-        "The arena has used its budget for today, so it can write no more answers until midnight UTC. "
-        "You can still vote on battles that you have open. Thank you for coming!"
+        _(
+            "The arena has used its budget for today, so it can write no more answers until midnight "
+            "UTC. You can still vote on battles that you have open. Thank you for coming!"
+        )
     )
     if spending.has_reached(overall):
         raise closed
@@ -34,6 +37,8 @@ def admit_to_budget(arena: Arena, session: Session, battle: Battle | None) -> No
     # battle ends that is old enough to hold one.
     elif battle.created_at <= max(spending.last_call.get(model_id, midnight()) for model_id in spent):
         raise budget_spent(
-            "Part of today's budget ran out after this battle began, so it cannot go on. "
-            "You can still vote on it, and start another."
+            _(
+                "Part of today's budget ran out after this battle began, so it cannot go on. You can "
+                "still vote on it, and start another."
+            )
         )

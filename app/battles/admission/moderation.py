@@ -11,6 +11,7 @@ from fastapi.concurrency import run_in_threadpool
 from app.context import Arena
 from app.errors import Unavailable, UserError
 from app.integrity import INTEGRITY_WORDING, record_incident
+from app.languages import ENGLISH, _, speaking
 from app.notices import Notice
 from app.providers import Message, proxy_for
 from app.settings import ModerationConfig
@@ -37,16 +38,20 @@ async def moderate(arena: Arena, prompt: Message) -> None:
         if settings.when_down == "allow":
             return
         raise Unavailable(
-            "Prompts are checked before they are answered, and the check is not working just now. "
-            "Please try again in a moment.",
+            _(
+                "Prompts are checked before they are answered, and the check is not working just now. "
+                "Please try again in a moment."
+            ),
             code="moderation_down",
             retry_after=10,
         ) from None
     if flagged:
-        what = "that prompt or its images" if prompt.images else "that prompt"
-        raise UserError(
-            f"This arena's content check did not accept {what}. Please try another.", code="moderated"
+        message = (
+            _("This arena's content check did not accept that prompt or its images. Please try another.")
+            if prompt.images
+            else _("This arena's content check did not accept that prompt. Please try another.")
         )
+        raise UserError(message, code="moderated")
 
 
 async def _is_flagged(settings: ModerationConfig, prompt: Message) -> bool:
@@ -108,6 +113,7 @@ def _read_verdict(reply: bytes) -> bool:
 
 
 def _tell_admin(arena: Arena, notice: Notice) -> None:
-    log.warning(INTEGRITY_WORDING.say(notice))
+    with speaking(ENGLISH):
+        log.warning(INTEGRITY_WORDING.say(notice))
     with arena.db.write() as session:
         record_incident(session, notice)

@@ -11,6 +11,7 @@ from fastapi import APIRouter
 from app.auth import RateLimit, spend
 from app.context import Arena
 from app.errors import Forbidden, NotFound, TooMany
+from app.languages import _
 from app.web import ArenaDep
 
 ALGORITHM = "PBKDF2/SHA-256"
@@ -43,8 +44,11 @@ def challenge(arena: ArenaDep) -> dict[str, Any]:
 def redeem_proof(arena: Arena, proof: str | None) -> None:
     if not proof:
         raise Forbidden(
-            "This arena asks for proof of work before a battle. In a browser, turn on JavaScript and reload "
-            "the page. A program solves GET /api/v1/challenge, and sends the solution as `proof`.",
+            _(
+                "This arena asks for proof of work before a battle. In a browser, turn on JavaScript and "
+                "reload the page. A program solves GET /api/v1/challenge, and sends the solution as "
+                "`proof`."
+            ),
             code="proof_required",
         )
     secret, key_secret = arena.sign("altcha", "challenge"), arena.sign("altcha", "solution")
@@ -55,4 +59,6 @@ def redeem_proof(arena: Arena, proof: str | None) -> None:
             # By the signed nonce: one solution can be written as many different payloads.
             spend(arena, (_ONCE, payload.challenge.parameters.nonce))
             return
-    raise Forbidden("The proof of work is wrong, used or too old. Send the prompt again.", code="bad_proof")
+    raise Forbidden(
+        _("The proof of work is wrong, used or too old. Send the prompt again."), code="bad_proof"
+    )

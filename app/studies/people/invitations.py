@@ -10,6 +10,7 @@ from app.auth import log_action
 from app.context import Arena
 from app.db import now
 from app.errors import NotFound, UserError
+from app.languages import _
 from app.notices import Notice
 from app.prompt_files import FileAttentionPair
 from app.studies.people.attention import giveaways, store_attention_pairs
@@ -106,7 +107,7 @@ def open_invitation(session: Session, token: str) -> Invitation:
     )
     if invitation is None:
         raise NotFound(
-            "This invitation is closed, or its link is incomplete. Ask whoever sent it for a new one.",
+            _("This invitation is closed, or its link is incomplete. Ask whoever sent it for a new one."),
             code="no_invitation",
         )
     return invitation

@@ -14,6 +14,7 @@ from app.auth import RateLimit, network_of, spend
 from app.context import Arena
 from app.db import now
 from app.errors import NotFound, UserError
+from app.languages import _
 from app.providers import CUT_OFF
 from app.studies.attachments import count_unasked, file_views
 from app.studies.people.invitations import open_invitation
@@ -114,7 +115,7 @@ def shown_file(
     showing = PairQueue(session, invitation, voter.id if voter else 0).open_showing()
     files = _as_shown(session, showing)[0].attachments if isinstance(showing, Showing) else []
     if not any(each["id"] == attachment_id for each in files):
-        raise NotFound("The pair that is open before you has no such file.")
+        raise NotFound(_("The pair that is open before you has no such file."))
     return session.get_one(Attachment, attachment_id)
 
 
@@ -156,8 +157,10 @@ def cast_vote(
         showing = _given(session, invitation.study_id, voter.id, storable(showing_id)) if voter else None
         if showing is None:
             if voter and session.get_one(Study, invitation.study_id).copied:
-                raise PairWithdrawn("This pair is no longer in the study. Open your invitation again.")
-            raise NotFound("This pair was not given to you. Allow cookies, and open your invitation again.")
+                raise PairWithdrawn(_("This pair is no longer in the study. Open your invitation again."))
+            raise NotFound(
+                _("This pair was not given to you. Allow cookies, and open your invitation again.")
+            )
         if isinstance(showing, AttentionShowing):
             if showing.answered_at is None:
                 showing.winner, showing.answered_at = winner, now()
@@ -205,7 +208,7 @@ def _find(
 
 def _required(platform_id: str | None) -> str:
     if platform_id is None:
-        raise UserError("Your participant ID is missing. Open the study's link again.", code="no_rater_id")
+        raise UserError(_("Your participant ID is missing. Open the study's link again."), code="no_rater_id")
     return platform_id
 
 

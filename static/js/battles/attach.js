@@ -1,5 +1,7 @@
 // The files that go with the prompt being typed. Each is uploaded as soon as it is picked, dropped or pasted.
 
+import { _, language, ngettext } from "../language.js";
+
 const API = "/api/v1/attachments";
 const list = document.getElementById("files");
 const form = list?.closest("form");
@@ -36,13 +38,13 @@ function newItem(name, cancel) {
   const remove = item.querySelector("button");
   item.querySelector("bdi").textContent = name;
   item.ariaBusy = "true";
-  remove.ariaLabel = `Remove ${name}`;
+  remove.ariaLabel = _("Remove {name}", { name });
   remove.addEventListener("click", () => {
     cancel?.abort();
     if (described.get(item)?.isUnsent) discard(described.get(item));
     item.remove();
     say("");
-    announce(`Removed ${name}.`);
+    announce(_("Removed {name}.", { name }));
     document.querySelector("#attach button").focus();
     changed();
   });
@@ -52,9 +54,10 @@ function newItem(name, cancel) {
 
 function describe(item, file) {
   const link = item.querySelector("a");
-  described.set(item, file);
+  described.set(item, { language, ...file });
   item.removeAttribute("aria-busy");
-  item.querySelector("small").textContent = file.summary;
+  // A draft outlives a change of language.
+  item.querySelector("small").textContent = described.get(item).language === language ? file.summary : "";
   item.append(Object.assign(document.createElement("input"), { type: "hidden", name: "attachments", value: file.id }));
   link.href = `${API}/${file.id}`;
   Object.assign(link.dataset, { preview: file.kind, name: file.name });
@@ -68,31 +71,35 @@ function refuse(message) {
 }
 
 async function upload(file) {
-  const name = `“${file.name}”`;
-  const noImages = `${name} is an image, and this arena has no two models that take images.`;
-  if (list.children.length >= rules.max_files) return refuse(`${name} was not attached: a prompt takes up to ${rules.max_files} ${rules.max_files === 1 ? "file" : "files"}.`);
-  if (file.size > rules.max_megabytes * 1e6) return refuse(`${name} is larger than the limit of ${rules.max_megabytes} MB.`);
+  const { name } = file;
+  if (list.children.length >= rules.max_files) {
+    return refuse(ngettext("“{name}” was not attached: a prompt takes up to {n:,} file.", "“{name}” was not attached: a prompt takes up to {n:,} files.", rules.max_files, { name }));
+  }
+  if (file.size > rules.max_megabytes * 1e6) {
+    return refuse(_("“{name}” is larger than the limit of {megabytes} MB.", { name, megabytes: rules.max_megabytes }));
+  }
   const cancel = new AbortController();
   const item = newItem(file.name, cancel);
   const body = new FormData();
   body.append("file", file);
-  const reply = await fetch(API, { method: "POST", body, signal: cancel.signal }).catch(() => null);
+  const reply = await fetch(`${API}?lang=${language}`, { method: "POST", body, signal: cancel.signal }).catch(() => null);
   const answer = await reply?.json().catch(() => null);
   if (cancel.signal.aborted) return true;
   if (reply?.ok && answer && (rules.images || answer.kind !== "image")) {
     describe(item, { ...answer, isUnsent: true });
-    announce(`Attached ${file.name}.`);
+    announce(_("Attached {name}.", { name }));
     changed();
     return true;
   }
   item.remove();
   if (reply?.ok && answer) {
     discard(answer);
-    return refuse(noImages);
+    return refuse(_("“{name}” is an image, and this arena has no two models that take images.", { name }));
   }
+  if (answer?.detail) return refuse(answer.detail);
   // A proxy in front of the arena may have a limit of its own.
-  const cause = reply?.status === 413 ? "it is larger than this site takes." : "check your connection, and try again.";
-  return refuse(answer?.detail ?? `${name} was not uploaded: ${cause}`);
+  if (reply?.status === 413) return refuse(_("“{name}” was not uploaded: it is larger than this site takes.", { name }));
+  return refuse(_("“{name}” was not uploaded: check your connection, and try again.", { name }));
 }
 
 function add(files) {

@@ -3,6 +3,8 @@
 // A button names its key in aria-keyshortcuts. Any other character, or a second one, is typing: it goes to the
 // page's [data-takes-typing] box, together with the character that made the selection.
 
+import { _ } from "../language.js";
+
 // The voter's last move: "typed", "escaped" (they asked for the keys), or null.
 let lastMove = null;
 let selected = null;
@@ -24,9 +26,10 @@ function select(control) {
     return hint("");
   }
   control.classList.add("selected");
-  const label = [...control.childNodes].filter((node) => node instanceof Text).map((node) => node.data);
-  const change = controls().length > 1 ? "Arrows change it, Esc cancels." : "Esc cancels.";
-  hint(`Press Enter for “${label.join("").trim()}”. ${change}`);
+  const words = [...control.childNodes].filter((node) => node instanceof Text).map((node) => node.data);
+  const label = words.join("").trim();
+  if (controls().length > 1) hint(_("Press Enter for “{label}”. Arrows change it, Esc cancels.", { label }));
+  else hint(_("Press Enter for “{label}”. Esc cancels.", { label }));
 }
 
 // By its place too: on AZERTY the digit row gives & é " ' without Shift, and a Cyrillic layout has no N.
@@ -50,7 +53,7 @@ function startTyping(box) {
   if (!box) {
     // A space or Enter further on in the text would press whatever has the focus.
     document.activeElement.closest("a, button, input")?.blur();
-    return hint("That looked like typing, so the keys are off. Press Esc to use them.");
+    return hint(_("That looked like typing, so the keys are off. Press Esc to use them."));
   }
   box.focus();
   box.setRangeText(held, box.value.length, box.value.length, "end");
@@ -70,7 +73,8 @@ function onCharacter(event) {
 }
 
 function onSelection(event) {
-  const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  const rightwards = document.dir === "rtl" ? -1 : 1;
+  const step = { ArrowLeft: -rightwards, ArrowRight: rightwards }[event.key];
   if (step) {
     select(controls()[controls().indexOf(selected) + step] ?? selected);
   } else if (event.key === "Enter" && !event.shiftKey) {
@@ -89,6 +93,8 @@ function reset(move) {
 document.addEventListener("keydown", (event) => {
   // Autofill raises this event with no key.
   if (!event.key || event.isComposing) return;
+  // Safari ends a composition before the key that confirms or cancels it, and marks that key only by this code.
+  if (event.keyCode === 229 && ["Enter", "Escape"].includes(event.key)) return;
   const field = event.target.closest("textarea, select, input:not([type=checkbox], [type=radio])");
   if (event.key === "Escape") {
     if (field?.matches("[data-takes-typing]")) field.blur();

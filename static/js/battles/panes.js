@@ -1,7 +1,8 @@
 // The switch between two answers on a phone.
 
 function markAnswerInView(panes) {
-  const second = panes.scrollLeft > (panes.scrollWidth - panes.clientWidth) / 2;
+  // Where the page runs from right to left, B stands on the left, and scrollLeft counts down from 0.
+  const second = Math.abs(panes.scrollLeft) > (panes.scrollWidth - panes.clientWidth) / 2;
   const [a, b] = panes.parentElement.querySelectorAll(".pane-switch button");
   a.setAttribute("aria-pressed", !second);
   b.setAttribute("aria-pressed", second);
@@ -12,7 +13,7 @@ document.addEventListener("click", ({ target }) => {
   if (!button) return;
   const pair = button.closest(".pair");
   const panes = pair.querySelector(".panes");
-  panes.scrollLeft = button.previousElementSibling ? panes.scrollWidth : 0;
+  panes.scrollLeft = button.previousElementSibling ? panes.scrollWidth * (document.dir === "rtl" ? -1 : 1) : 0;
   // Whoever read one answer to its end wants the other from its start.
   if (pair.getBoundingClientRect().top < 0) pair.scrollIntoView();
 });

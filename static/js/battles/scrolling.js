@@ -13,7 +13,7 @@ function newestText() {
   const end = document.documentElement.scrollHeight - innerHeight;
   const panes = document.querySelector(".turn:last-child > .pair > .panes");
   if (!panes || panes.scrollWidth <= panes.clientWidth) return end;
-  const side = panes.scrollLeft > (panes.scrollWidth - panes.clientWidth) / 2 ? "b" : "a";
+  const side = Math.abs(panes.scrollLeft) > (panes.scrollWidth - panes.clientWidth) / 2 ? "b" : "a";
   const text = panes.querySelector(`[data-side="${side}"] > .answer > :last-child`) ?? panes;
   const room = innerHeight - document.querySelector(".dock").offsetHeight;
   return Math.min(end, scrollY + text.getBoundingClientRect().bottom - room + SLACK);

@@ -1,5 +1,6 @@
 // A vote that did not arrive is sent again, also after a reload. That is safe: the same vote twice is one vote.
 
+import { _ } from "../language.js";
 import { keep, recall } from "./kept.js";
 
 const KEY = `ballot:${location.pathname}`;
@@ -24,7 +25,7 @@ function sendKept() {
   const shown = form && ballotOf(form, kept.winner);
   if (shown?.action !== kept.action) say(""); // Those answers have their vote.
   else if (shown.turn !== kept.turn) {
-    say("This battle went on in another tab, so your vote was not stored. Read the latest turn first.");
+    say(_("This battle went on in another tab, so your vote was not stored. Read the latest turn first."));
   } else form.querySelector(`[value="${CSS.escape(kept.winner)}"]`).click();
 }
 
@@ -42,7 +43,7 @@ document.addEventListener("htmx:before:request", ({ target, detail: { ctx } }) =
 document.addEventListener("arena:failed", ({ detail }) => {
   if (!detail.request.body?.get("winner")) return;
   if (detail.status === 0 || detail.status >= 500) {
-    detail.message = "Your vote has not reached the arena yet. It is kept, and will be sent again in a moment.";
+    detail.message = _("Your vote has not reached the arena yet. It is kept, and will be sent again in a moment.");
     timer = setTimeout(sendKept, wait);
     wait = Math.min(2 * wait, LONGEST_WAIT_MS);
   } else {
