@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from app.languages import LocalFormatter, _, current_language, joined, translated
-from app.vocabulary import describe_reason
+from app.languages import LocalFormatter, _, current_language, isolated, joined, translated
+from app.vocabulary import describe_reason, plain_name
 
 _NAMES_SHOWN = 5
 _QUOTE_WIDTH = 60
@@ -32,12 +32,13 @@ class Notice:
 
 
 class Wording(LocalFormatter):
-    """A table of sentences by code, in the syntax of `str.format`, with five more formats.
+    """A table of sentences by code, in the syntax of `str.format`, with six more formats.
 
     `{votes:count vote}` gives "1,200 votes", `{models:list}` gives "P, Q and R", `{value:quote}` quotes a
     value from a file, `{reason:reason}` says why a vote is left out, and `{cause:notice}` words a notice that
     is held in another. `{control[encoding]}` is whatever the front end calls that option: a flag in the
     terminal, a field's label on a page. `controls` has the words for a front end that gives none.
+    `{terms:terms}` lists style terms.
     A sentence that is marked with `N_` is said in the reader's language.
     """
 
@@ -59,6 +60,8 @@ class Wording(LocalFormatter):
                 return counted(value, noun)
             case ["list"]:
                 return listed(value)
+            case ["terms"]:
+                return listed(plain_name("term", term) for term in value)
             case ["reason"]:
                 return describe_reason(value)
             case ["notice"]:
@@ -79,6 +82,25 @@ def listed(names: Iterable[str]) -> str:
     if len(ordered) > _NAMES_SHOWN:
         ordered[_NAMES_SHOWN - 1 :] = [_("{rest:,} more", rest=len(ordered) - _NAMES_SHOWN + 1)]
     return joined(ordered)
+
+
+def with_commas(items: Iterable[str]) -> str:
+    # Translators: what stands between the items of a list that has no "and".
+    return as_phrase(_(", ").join(map(isolated, items)))
+
+
+def labelled(label: str, value: str) -> str:
+    return as_phrase(_("{label}: {value}", label=label, value=value))
+
+
+def as_phrase(text: str) -> str:
+    """Text that has only values and punctuation would not tell a browser that it runs from right to left."""
+    return "\u200f" + text if current_language().direction == "rtl" else text
+
+
+def with_range(value: str, lower: str, upper: str) -> str:
+    # Translators: a number with its interval, as in "1012 (990 to 1034)".
+    return _("{value} ({lower} to {upper})", value=value, lower=lower, upper=upper)
 
 
 def quoted(value: object, width: int = _QUOTE_WIDTH) -> str:

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from markupsafe import Markup
 
 from app.charts.svg import group, line, text
+from app.languages import current_language, local
 
 _MINUTE, _HOUR, _DAY = 60, 3_600, 86_400
 _TIME_STEPS = (
@@ -36,7 +37,11 @@ class Scale:
         return f"{100 * self.share(value):.1f}%"
 
 
-def linear(values: Iterable[float], most_ticks: int, label: Callable[[float], str] = "{:g}".format) -> Scale:
+def _plain(tick: float) -> str:
+    return local(tick, "g")
+
+
+def linear(values: Iterable[float], most_ticks: int, label: Callable[[float], str] = _plain) -> Scale:
     low, high = _padded(values, 0.04, 1)
     rough = (high - low) / most_ticks
     power = 10 ** math.floor(math.log10(rough))
@@ -65,12 +70,17 @@ def amounts(values: Iterable[float], most_ticks: int, label: Callable[[float], s
 def times(seconds: Iterable[float], most_ticks: int) -> Scale:
     low, high = _padded(seconds, 0.02, 2)
     step = next((step for step in _TIME_STEPS if step >= (high - low) / most_ticks), _TIME_STEPS[-1])
-    if step >= _DAY:
-        form = "%b %Y" if step > 30 * _DAY else "%d %b"
-    else:
-        form = "%H:%M:%S" if step < _MINUTE else "%H:%M" if high - low < _DAY else "%a %H:%M"
+
+    def label(time: datetime) -> str:
+        if step >= _DAY:
+            return local(time, "month" if step > 30 * _DAY else "day")
+        if step < _MINUTE:
+            return f"{time:%H:%M:%S}"
+        weekdays = current_language().locale.days["format"]["abbreviated"]
+        return f"{time:%H:%M}" if high - low < _DAY else f"{weekdays[time.weekday()]} {time:%H:%M}"
+
     ticks = _multiples(step, low, high)
-    return Scale(low, high, [(tick, datetime.fromtimestamp(tick, UTC).strftime(form)) for tick in ticks])
+    return Scale(low, high, [(tick, label(datetime.fromtimestamp(tick, UTC))) for tick in ticks])
 
 
 def _padded(values: Iterable[float], share: float, around_one_value: float) -> tuple[float, float]:

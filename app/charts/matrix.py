@@ -9,6 +9,7 @@ import numpy as np
 from markupsafe import Markup
 
 from app.charts.svg import HIGH, LOW, SERIES, Drawing, element, group, short_labels, text, text_width
+from app.languages import _, local
 from app.rating import Pairs
 
 # So many fit in half a page, and nearly on a phone.
@@ -52,7 +53,7 @@ def win_rate_matrix(names: Sequence[str], pairs: Pairs, width: float) -> Matrix:
         depth = round(_SHADES * min(abs(rate - 0.5) / reach, 1))
         return (HIGH if rate > 0.5 else LOW, depth) if depth else ("faint", 4)
 
-    key = [(shade(rate), f"{rate:.0%}") for rate in np.linspace(0.5 - reach, 0.5 + reach, 5)]
+    key = [(shade(rate), local(rate, ".0%")) for rate in np.linspace(0.5 - reach, 0.5 + reach, 5)]
     return _matrix(names, pairs, width, key, lambda at: (shade(rates[at]), f"{100 * rates[at]:.0f}"))
 
 
@@ -71,8 +72,10 @@ def _compact(count: int) -> str:
     if count < 1_000:
         return str(count)
     if count < 999_500:
-        return f"{count / 1e3:.1f}k" if count < 9_950 else f"{count / 1e3:.0f}k"
-    return f"{count / 1e6:.1f}M"
+        # Translators: thousands, in a cell with room for four characters. Keep "k" if no letter will do.
+        return _("{number}k", number=local(count / 1e3, ".1f" if count < 9_950 else ".0f"))
+    # Translators: millions, in a cell with room for four characters. Keep "M" if no letter will do.
+    return _("{number}M", number=local(count / 1e6, ".1f"))
 
 
 def _matrix(names: Sequence[str], pairs: Pairs, width: float, key: Sequence[Mark], cell: Cell) -> Matrix:
@@ -158,5 +161,7 @@ def _key(key: Sequence[Mark], darkest: float) -> Drawing:
         + group("soft", text(_KEY_STEP * place + 19, 20, label))
         for place, (shade, label) in enumerate(key)
     ]
-    marks += [_dots([(7, 40)]), group("soft", text(19, 40, "Never met"))]
-    return Drawing(max(_KEY_STEP * len(key), 90), _KEY_HEIGHT, Markup().join(marks))
+    # Translators: of two models that have had no battle with each other.
+    never = _("Never met")
+    marks += [_dots([(7, 40)]), group("soft", text(19, 40, never))]
+    return Drawing(max(_KEY_STEP * len(key), 90, 19 + text_width(never)), _KEY_HEIGHT, Markup().join(marks))

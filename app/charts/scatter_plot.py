@@ -9,6 +9,8 @@ from app.charts.axes import Plot, amounts, linear
 from app.charts.labels import rating_with_interval
 from app.charts.point_names import PointNames
 from app.charts.svg import HIGH, Drawing, dot, group, line
+from app.languages import N_, _, isolated, translated
+from app.notices import labelled
 
 # A plot to choose from names every point, up to this many.
 MOST_NAMED = 12
@@ -39,7 +41,7 @@ def scatter(
     less_is_better: bool,
     height: float | None = None,
     emphasis: Emphasis | None = None,
-    measure: str = "Rating",
+    measure: str = N_("Rating"),
 ) -> Drawing:
     """`spots` are in the board's order. With `less_is_better`, those that none beats on both are joined."""
     height = height or max(340, width * 0.4)
@@ -53,14 +55,14 @@ def scatter(
     coloured, chosen = ([name for name in names if name in places] for names in emphasis or (best, []))
     joined = [places[name] for name in best]
 
-    marks = [plot.frame(title + (", log scale" if across.log else ""))]
+    marks = [plot.frame(_("{axis}, log scale", axis=title) if across.log else title)]
     if len(best) > 1:
         marks.append(group(HIGH, line(joined, 1.5, stroke_dasharray="4 3")))
     for spot in reversed(spots):
         x, y = places[spot.name]
         whisker = line([(x, plot.y(spot.lower)), (x, plot.y(spot.upper))], 2, opacity=0.35)
-        rating = rating_with_interval(spot)
-        tip = f"{spot.name}\n{measure}: {rating}\n{title}: {write(spot.amount)}"
+        rating = labelled(translated(measure), rating_with_interval(spot))
+        tip = "\n".join([isolated(spot.name), rating, labelled(title, write(spot.amount))])
         colour = HIGH if spot.name in coloured or not less_is_better else "faint"
         ring = [dot(x, y, 6.5, fill="none", stroke="currentColor")] if spot.name in chosen else []
         marks.append(group(colour, whisker, *ring, dot(x, y), dot(x, y, 9, opacity=0), tip=tip))

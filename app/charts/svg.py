@@ -5,7 +5,6 @@ classes by which a page gives them its own.
 """
 
 import re
-import textwrap
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,6 +12,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from markupsafe import Markup, escape
+
+from app.languages import current_language, isolated
 
 FONT_SIZE = 12
 _FONT = "system-ui, -apple-system, Segoe UI, Roboto, Noto Sans, Helvetica Neue, Arial, sans-serif"
@@ -22,6 +23,9 @@ _COLOURS = {"ink": "#1d2422", "soft": "#5a625e", "faint": "#8c897f", "rule": "#e
 _COLOURS |= dict(zip(SERIES, _SERIES, strict=True))
 HIGH, LOW = SERIES[:2]
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+# What a line may not break within: a wide character with its punctuation, or a word of bearable length.
+_WIDE = "\u2e80-\u9fff\uff00-\uffef"
+_UNBROKEN = re.compile(f"(?:[{_WIDE}]|[^ {_WIDE}]{{1,36}})[、。，：；）」ー]* *")
 
 
 def element(name: str, *children: str, tip: str | None = None, **attributes: Any) -> Markup:
@@ -49,8 +53,14 @@ def group(colour: str, *children: Markup, tip: str | None = None, **attributes: 
 
 
 def text(x: float, y: float, words: str, anchor: str | None = None, **attributes: Any) -> Markup:
-    """Centred on `y`."""
-    return element("text", words, x=x, y=y + 0.35 * FONT_SIZE, text_anchor=anchor, **attributes)
+    """Centred on `y`. A chart is laid out from left to right, and each text runs its own way within it."""
+    return element("text", isolated(words), x=x, y=y + 0.35 * FONT_SIZE, text_anchor=anchor, **attributes)
+
+
+def _prose(x: float, y: float, words: str, **attributes: Any) -> Markup:
+    """A line of a paragraph, which starts at `x` and runs in the language's direction."""
+    direction = current_language().direction
+    return element("text", words, x=x, y=y + 0.35 * FONT_SIZE, direction=direction, **attributes)
 
 
 def captions(*texts: Markup, size: int = FONT_SIZE) -> Markup:
@@ -83,6 +93,8 @@ def text_width(words: str) -> float:
 
 
 def _ems(character: str) -> float:
+    if unicodedata.category(character) in ("Mn", "Cf"):
+        return 0
     if unicodedata.east_asian_width(character) in "WF" or character in "MWmw@…":
         return 1.0
     return 0.36 if character in "fijlrtI .,:-()" else 0.7 if character.isupper() else 0.64
@@ -96,6 +108,15 @@ def shorten(words: str, width: float) -> str:
     while keep > 2 and text_width(short := f"{words[: keep - keep // 2]}…{words[-(keep // 2) :]}") > width:
         keep -= 1
     return short if keep > 2 else "…"
+
+
+def wrap(words: str, width: float) -> list[str]:
+    lines = [""]
+    for piece in _UNBROKEN.findall(words):
+        if text_width(lines[-1] + piece.rstrip()) > width:
+            lines.append("")
+        lines[-1] += piece
+    return [each.rstrip() for each in lines if each]
 
 
 def short_labels(names: Sequence[str], width: float) -> list[str]:
@@ -143,22 +164,24 @@ class Drawing:
         """With its title above and its method below, since a saved chart travels alone."""
         margin, leading = 20, 17
         width = max(self.width, 480)
-        lines = [part for note in notes for part in textwrap.wrap(note, int(width / 6.4))]
+        lines = [part for note in notes for part in wrap(note, width)]
+        language = current_language()
+        start = margin + width * (language.direction == "rtl")
         top = 2 * margin + leading
         bottom = top + self.height + margin
         size = width + 2 * margin, bottom + leading * len(lines) + margin / 2
+        heading = _prose(start, margin + 6, shorten(title, width * 0.7), font_size=16, font_weight=600)
         body = Markup().join(
             [
                 group("paper", element("rect", width=size[0], height=size[1])),
-                group(
-                    "ink",
-                    text(margin, margin + 6, shorten(title, width * 0.7), font_size=16, font_weight=600),
-                ),
+                group("ink", heading),
                 element("g", self.body, transform=f"translate({margin} {top})"),
-                group("soft", *(text(margin, bottom + leading * at, part) for at, part in enumerate(lines))),
+                group("soft", *(_prose(start, bottom + leading * at, part) for at, part in enumerate(lines))),
             ]
         )
-        return self._svg(body, *size, xmlns="http://www.w3.org/2000/svg", font_family=_FONT)
+        return self._svg(
+            body, *size, xmlns="http://www.w3.org/2000/svg", font_family=_FONT, lang=language.code
+        )
 
     @staticmethod
     def _svg(body: Markup, width: float, height: float, **attributes: Any) -> Markup:

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from app.charts import FEW_MODELS, MOST_WITH_NUMBERS
 from app.charts.axes import linear
 from app.errors import NotFound, UserError
+from app.languages import _
 from app.leaderboard import PAGES, RECENT_ANSWERS, words
 from app.leaderboard.fitting import RULE
 from app.leaderboard_pages.charts.gallery import (
@@ -20,19 +21,19 @@ from app.leaderboard_pages.charts.gallery import (
     refits_chart,
 )
 from app.leaderboard_pages.views.address import LARGEST_ID, Address, AdminAsks, Before, RanksQuery, Text
-from app.leaderboard_pages.views.board import BoardView, board_view
+from app.leaderboard_pages.views.board import BoardView, Provenance, board_view
 from app.leaderboard_pages.views.comparison import compare_view, share_with_interval
 from app.leaderboard_pages.views.model import model_view
 from app.leaderboard_pages.views.rating_history import PAGE_SIZE, snapshot_lines
 from app.leaderboard_pages.views.reader import Reader, ReaderDep
 from app.leaderboard_pages.views.scores import CardsDep, study_scores
 from app.leaderboard_pages.views.table import ORDERS, places_found, table_groups
-from app.notices import counted
+from app.notices import labelled
 from app.rating import LEAD_NAMES
 from app.score_files.words import INTERVALS
 from app.text import storable
 from app.vocabulary import describe_reason
-from app.votes import OVERALL, public_sources
+from app.votes import OVERALL, Slice, public_sources
 from app.web import ArenaDep, render
 
 router = APIRouter(prefix=PAGES, include_in_schema=False)
@@ -41,7 +42,6 @@ Top = Annotated[int, Query(ge=2, le=MOST_IN_MATRIX)]
 _SHARED = {
     "words": words,
     "lead_names": LEAD_NAMES,
-    "counted": counted,
     "describe_reason": describe_reason,
     "share_with_interval": share_with_interval,
     "linear": linear,
@@ -97,26 +97,38 @@ def chart_file(
         elif chart == "history" and name:
             name = board.models[reader.place_of(name)].model
             charts = [history_chart(reader, [name], name=name)]
-            subject = f": {name}"
+            subject = name
         else:
             charts = board_charts(reader, board, top)
     found = next((each for each in charts if each.name == chart), None)
     if found is None or found.draw is None:
-        raise NotFound(found.missing if found else "There is no such chart.")
+        raise NotFound(found.missing if found else _("There is no such chart."))
     origin = found.board or board
-    assert origin.snapshot is not None
-    fitted = f"snapshot {origin.snapshot.id} of {words.moment(origin.snapshot.created_at)}"
-    labelled = " The votes are model-labelled." if origin.model_labelled else ""
-    if origin.snapshot.release_filters:
-        fitted += f"; some votes only: {words.filters_title(origin.snapshot.release_filters)}"
-    if origin.snapshot.undone_import:
-        fitted += f". {words.UNDONE_IMPORT}"
-    method = (
-        f"{words.board_title(origin.method, reader.address.of)}; {fitted}.{labelled} {origin.description}"
-    )
-    drawing = found.draw(max(found.width, 720)).as_file(found.title + subject, [found.hint, method])
+    title = labelled(found.title, subject) if subject else found.title
+    notes = [found.hint, _method_note(origin, reader.address.of)]
+    drawing = found.draw(max(found.width, 720)).as_file(title, notes)
     disposition = f'attachment; filename="{found.name}-{origin.method}.svg"'
     return Response(drawing, media_type="image/svg+xml", headers={"content-disposition": disposition})
+
+
+def _method_note(board: Provenance, of: Slice) -> str:
+    snapshot = board.snapshot
+    assert snapshot is not None
+    which = {"board": words.board_title(board.method, of), "number": snapshot.id, "at": snapshot.created_at}
+    if snapshot.release_filters:
+        some = words.filters_title(snapshot.release_filters)
+        fitted = _(
+            "{board}; snapshot {number} of {at:datetime}; some votes only: {some}.", some=some, **which
+        )
+    else:
+        fitted = _("{board}; snapshot {number} of {at:datetime}.", **which)
+    sentences = [
+        fitted,
+        _("Counts votes of an import that was later undone.") if snapshot.undone_import else "",
+        _("The votes are model-labelled.") if board.model_labelled else "",
+        board.description,
+    ]
+    return " ".join(filter(None, sentences))
 
 
 @router.get("/model")

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from app.languages import N_
 from app.rating.arrays import NORMAL_QUANTILE, POINTS, TAIL, Floats
 from app.rating.confirmation import crosses_boundary, votes_to_boundary
 
@@ -13,7 +14,7 @@ _MOST_VOTES_WORTH_NAMING = 10_000_000
 
 Lead = Literal["too_close", "ahead", "confirmed"]
 LEAD_NAMES: dict[Lead, str] = {
-    "too_close": "Too close to call",
+    "too_close": N_("Too close to call"),
     "ahead": "Ahead for now",
     "confirmed": "Confirmed",
 }

@@ -1,6 +1,8 @@
 // Keeps filter forms true to their page. A filter form is any GET form that leads back to the page it is on.
 // With data-autosubmit, on the form or on a field, choosing from a picker sends it.
 
+import { _ } from "./language.js";
+
 const FOCUS = "filter-focus";
 
 // Attributes, since a field named "method" or "action" hides the form's property of that name.
@@ -21,9 +23,10 @@ function showUnapplied(form) {
   if (![...form.querySelectorAll("select")].some(isChanged)) return unappliedNote(form)?.remove();
   if (unappliedNote(form)) return;
   const note = Object.assign(document.createElement("div"), { className: "unapplied", role: "status" });
-  const button = Object.assign(document.createElement("button"), { className: "button small primary", textContent: "Apply" });
+  const button = Object.assign(document.createElement("button"), { className: "button small primary", textContent: _("Apply") });
   form.append(note);
-  note.append("Not applied yet. Press Enter, or", button);
+  // Translators: a button that says "Apply" follows.
+  note.append(_("Not applied yet. Press Enter, or"), button);
 }
 
 function submitFrom(field) {

@@ -1,5 +1,7 @@
 // Search as you type, the models that cannot be told apart, tooltips, and charts as PNG files.
 
+import { _, ngettext } from "./language.js";
+
 const rows = [...document.querySelectorAll("tr[data-place]")];
 
 function withSearch(address, search) {
@@ -83,8 +85,12 @@ function describeCell(area, { clientX, clientY }) {
   if (row === column) return names[row];
   const cell = row * names.length + column;
   const count = Number(votes[cell]);
-  const result = `Wins ${rates[cell]}% of ${count.toLocaleString("en")} ${count === 1 ? "vote" : "votes"}`;
-  return `${names[row]}\nagainst ${names[column]}\n${count ? result : "They never met"}`;
+  const result = count
+    ? ngettext("Wins {percent}% of {n:,} vote", "Wins {percent}% of {n:,} votes", count, { percent: rates[cell] })
+    : _("They never met");
+  // Translators: the second line of a tooltip, under the other model's name.
+  const against = _("against {model}", { model: names[column] });
+  return [names[row], against, result].join("\n");
 }
 
 function showTooltip(event) {
@@ -116,5 +122,5 @@ async function saveAsPng(button) {
 }
 
 for (const button of document.querySelectorAll("[data-png]")) {
-  button.addEventListener("click", () => saveAsPng(button).catch(() => (button.textContent = "Could not save")));
+  button.addEventListener("click", () => saveAsPng(button).catch(() => (button.textContent = _("Could not save"))));
 }

@@ -1,6 +1,6 @@
 """The charts that a board, a model or a comparison has, each with its words and its data's address."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -18,6 +18,7 @@ from app.charts import (
     style_effects,
     win_rate_matrix,
 )
+from app.languages import N_, _, ngettext
 from app.leaderboard import cost_of_1000, seconds, whole
 from app.leaderboard_pages.charts.timeline import MOST_LINES, timeline
 from app.leaderboard_pages.views.address import Address
@@ -46,11 +47,15 @@ class Chart:
     # Where the chart's numbers are another board's than the page's.
     board: Provenance | None = None
 
+    @property
+    def label(self) -> str:
+        # Translators: a chart's title, and the sentence that explains it.
+        return _("{title}. {hint}", title=self.title, hint=self.hint)
+
     def inline(self) -> Markup:
         assert self.draw is not None
-        label = f"{self.title}. {self.hint}"
         sizes = {"narrow": NARROW, "half": HALF} | ({"full": FULL} if self.width == FULL else {})
-        return Markup().join(self.draw(width).inline(label, kind) for kind, width in sizes.items())
+        return Markup().join(self.draw(width).inline(self.label, kind) for kind, width in sizes.items())
 
 
 def board_charts(reader: Reader, board: BoardView, top: int) -> list[Chart]:
@@ -73,12 +78,16 @@ def history_chart(reader: Reader, models: Sequence[str], **which: str) -> Chart:
     """By the votes' own dates. Where those give no line, by the refits."""
     history = {name: _firm(points) for name, points in dated_history(reader, models).items()}
     if not any(len(points) > 1 for points in history.values()):
-        return replace(refits_chart(reader, models, "history", **which), title="Rating over time")
+        return replace(refits_chart(reader, models, "history", **which), title=_("Rating over time"))
     return Chart(
         name="history",
-        title="Rating over time",
-        hint=_history_hint("on the votes cast until each date", which),
-        draw=partial(timeline, history, "Date of the votes, UTC"),
+        title=_("Rating over time"),
+        hint=_history_hint(
+            _("With its 95% interval, on the votes cast until each date.")
+            if which
+            else _("The leading models, on the votes cast until each date.")
+        ),
+        draw=partial(timeline, history, _("Date of the votes, UTC")),
         missing="",
         file_url=reader.address.page("/charts/history.svg", **which),
         csv_url=reader.address.api("/history", format="csv", by="date", **which),
@@ -90,10 +99,12 @@ def refits_chart(reader: Reader, models: Sequence[str], chart: str = "refits", /
     drawable = any(len(points) > 1 for points in history.values())
     return Chart(
         name=chart,
-        title="Ratings as they were shown",
-        hint=_history_hint("at each refit", which),
-        draw=partial(timeline, history, "Time of the refit, UTC") if drawable else None,
-        missing="There is one snapshot so far. The lines begin with the next refit that finds new votes.",
+        title=_("Ratings as they were shown"),
+        hint=_history_hint(
+            _("With its 95% interval, at each refit.") if which else _("The leading models, at each refit.")
+        ),
+        draw=partial(timeline, history, _("Time of the refit, UTC")) if drawable else None,
+        missing=_("There is one snapshot so far. The lines begin with the next refit that finds new votes."),
         file_url=reader.address.page(f"/charts/{chart}.svg", **which),
         csv_url=reader.address.api("/history", format="csv", **which),
     )
@@ -103,9 +114,8 @@ def leaders(board: BoardView) -> list[str]:
     return [line.model for line in board.models if line.group == 0][:MOST_LINES]
 
 
-def _history_hint(when: str, which: Mapping[str, str]) -> str:
-    subject = "With its 95% interval" if which else "The leading models"
-    return f"{subject}, {when}. Without an anchor, all ratings shift as models join."
+def _history_hint(shown: str) -> str:
+    return shown + " " + _("Without an anchor, all ratings shift as models join.")
 
 
 def _firm(points: list[DatedPoint]) -> list[DatedPoint]:
@@ -122,9 +132,9 @@ def gap_chart(reader: Reader, view: CompareView) -> Chart:
         draw = partial(gap_histogram, view.comparison, by_round)
     return Chart(
         "difference",
-        *CAPTIONS["difference"],
+        *map(_, CAPTIONS["difference"]),
         draw=draw,
-        missing="Neither has met a model that the other has met, however indirectly.",
+        missing=_("Neither has met a model that the other has met, however indirectly."),
         file_url=reader.address.page("/charts/difference.svg", **names),
         csv_url=reader.address.api("/compare", format="csv", **names),
     )
@@ -136,9 +146,9 @@ def _matrices(reader: Reader, board: BoardView, top: int) -> list[Chart]:
     return [
         Chart(
             name,
-            *CAPTIONS[name],
+            *map(_, CAPTIONS[name]),
             draw=partial(matrix, names, pairs) if pairs and names else None,
-            missing="Only a board's latest snapshot, or a pinned one, keeps the results of each pair.",
+            missing=_("Only a board's latest snapshot, or a pinned one, keeps the results of each pair."),
             file_url=reader.address.page(f"/charts/{name}.svg", top=top),
             csv_url=reader.address.api("/pairs", format="csv"),
             scrolls=len(names) > FEW_MODELS,
@@ -152,9 +162,9 @@ def _ratings_chart(address: Address, board: BoardView, top: int) -> Chart:
     lines = [line for line in board.models[:top] if line.group == 0]
     return Chart(
         "ratings",
-        *CAPTIONS["ratings"],
+        *map(_, CAPTIONS["ratings"]),
         draw=partial(rating_intervals, lines) if lines else None,
-        missing="There are no ratings yet.",
+        missing=_("There are no ratings yet."),
         file_url=address.page("/charts/ratings.svg", top=top),
         csv_url=address.api(format="csv"),
         width=HALF if len(lines) <= FEW_MODELS else FULL,
@@ -167,57 +177,63 @@ def _style_chart(reader: Reader) -> Chart:
     effects = styled.fitted.board.style if styled.fitted else {}
     return Chart(
         "style",
-        *CAPTIONS["style"],
+        *map(_, CAPTIONS["style"]),
         draw=partial(style_effects, effects) if effects else None,
-        missing="This snapshot has no style effects." if past else "These votes come with no style counts.",
+        missing=_("This snapshot has no style effects.")
+        if past
+        else _("These votes come with no style counts."),
         file_url=styled.address.page("/charts/style.svg"),
         csv_url=styled.address.api("/style", format="csv"),
         board=provenance(styled),
     )
 
 
-_FRONTIER = "The dashed line joins the models that no other beats on both."
-# The figure, the axis's title, how to write an amount, the hint, and what to say without it.
-_SCATTERS: dict[str, tuple[str, str, Callable[[float], str], str, str]] = {
+_FRONTIER = N_("The dashed line joins the models that no other beats on both.")
+# The title, the figure, the axis's title, how to write an amount, the hint, and what to say without it.
+_SCATTERS: dict[str, tuple[str, str, str, Callable[[float], str], str, str]] = {
     "cost": (
+        N_("Rating against cost"),
         "cost",
-        "Cost of 1,000 answers",
+        N_("Cost of 1,000 answers"),
         cost_of_1000,
         _FRONTIER,
-        "No model here has answered with prices set. Give models their prices to see what a rating costs.",
+        N_(
+            "No model here has answered with prices set. Give models their prices to see what a rating costs."
+        ),
     ),
     "latency": (
+        N_("Rating against latency"),
         "first_text_seconds",
-        "Median wait for the first text",
+        N_("Median wait for the first text"),
         seconds,
         _FRONTIER,
-        "No model here has answered in this arena. Imported votes carry no timings.",
+        N_("No model here has answered in this arena. Imported votes carry no timings."),
     ),
     "length": (
+        N_("Rating against length"),
         "length",
-        "Mean answer, in characters",
+        N_("Mean answer, in characters"),
         whole,
-        "Where ratings rise with length, look at the style-control board too.",
-        "These votes come with no lengths.",
+        N_("Where ratings rise with length, look at the style-control board too."),
+        N_("These votes come with no lengths."),
     ),
 }
 
 
 def _scatter(address: Address, board: BoardView, name: str) -> Chart:
-    figure, axis, write, hint, missing = _SCATTERS[name]
+    title, figure, axis, write, hint, missing = _SCATTERS[name]
     amounts = ((line, getattr(line.figures, figure)) for line in board.models if line.group == 0)
     known = [Spot(m.model, m.rating, m.lower, m.upper, amount) for m, amount in amounts if amount is not None]
-    some = (
-        f" Shows {len(known):,} of {len(board.models):,} models."
-        if 0 < len(known) < len(board.models)
-        else ""
+    total = len(board.models)
+    some = ngettext(
+        "Shows {some:,} of {n:,} model.", "Shows {some:,} of {n:,} models.", total, some=len(known)
     )
     return Chart(
         name=name,
-        title=f"Rating against {name}",
-        hint=hint + some,
-        draw=partial(scatter, known, axis, write, less_is_better=name != "length") if known else None,
-        missing=missing,
+        title=_(title),
+        hint=f"{_(hint)} {some}" if 0 < len(known) < total else _(hint),
+        draw=partial(scatter, known, _(axis), write, less_is_better=name != "length") if known else None,
+        missing=_(missing),
         file_url=address.page(f"/charts/{name}.svg"),
         csv_url=address.api(format="csv"),
     )

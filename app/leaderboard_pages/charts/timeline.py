@@ -7,9 +7,23 @@ from itertools import groupby, pairwise
 from markupsafe import Markup
 
 from app.charts.axes import Plot, linear, times
-from app.charts.svg import SERIES, Drawing, coordinates, dot, element, group, line, short_labels, text
+from app.charts.svg import (
+    FONT_SIZE,
+    SERIES,
+    Drawing,
+    coordinates,
+    dot,
+    element,
+    group,
+    line,
+    short_labels,
+    text,
+    wrap,
+)
+from app.languages import _, isolated
 from app.leaderboard import UNDONE_IMPORT, moment, rating_with_interval
 from app.leaderboard_pages.views.rating_history import DatedPoint, Point
+from app.notices import labelled
 
 MOST_LINES = len(SERIES)
 _MOST_BANDS = 3
@@ -33,17 +47,20 @@ def timeline(history: Mapping[str, Sequence[Point | DatedPoint]], axis: str, wid
             bands.append(group(colour, element("polygon", points=coordinates(edge), opacity=0.13)))
         marks = _stretches([(x, plot.y(point.rating)) for x, point in placed], series)
         for x, point in placed:
-            tip = f"{name}\nRating: {rating_with_interval(point)}\n{moment(_time(point))}"
+            rating = labelled(_("Rating"), rating_with_interval(point))
+            tip = f"{isolated(name)}\n{rating}\n{moment(_time(point))}"
             shown = dot(x, plot.y(point.rating), 2.5 if len(series) < 25 else 1.5)
             if _undone(point):
-                shown, tip = _ring(x, plot.y(point.rating)), f"{tip}\n{UNDONE_IMPORT}"
+                shown, tip = _ring(x, plot.y(point.rating)), f"{tip}\n{_(UNDONE_IMPORT)}"
             marks.append(element("g", shown, dot(x, plot.y(point.rating), 7, opacity=0), tip=tip))
         lines.append(group(colour, *marks))
     key, rows = _key(list(history), width, plot.bottom + 52) if len(history) > 1 else (Markup(), 0)
     if any(_undone(point) for point in points):
         y = plot.bottom + 52 + _LEADING * rows
-        key += group("soft", _ring(5, y), text(14, y, UNDONE_IMPORT, font_size=11))
-        rows += 1
+        parts = wrap(_(UNDONE_IMPORT), (width - 14) * FONT_SIZE / 11)
+        note = (text(14, y + _LEADING * at, part, font_size=11) for at, part in enumerate(parts))
+        key += group("soft", _ring(5, y), *note)
+        rows += len(parts)
     body = Markup().join([plot.frame(axis), *bands, *lines, key])
     return Drawing(width, plot.bottom + 44 + _LEADING * rows, body)
 

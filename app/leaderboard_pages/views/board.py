@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from app.languages import N_
 from app.leaderboard import UNDONE_IMPORT, Figures, Fitted, SideBias, Suspicion, slice_title
 from app.leaderboard.fitting import rate_options
 from app.leaderboard_pages.views.reader import Reader
@@ -18,9 +19,9 @@ from app.votes import OVERALL
 
 _WHY_EMPTY = Wording(
     {
-        "fit_failed": "This board has no snapshot yet: its fit failed.",
-        "no_refit": "There has been no refit yet. Votes appear here after the next one.",
-        "no_match": "At the last refit, no votes matched {filters}.",
+        "fit_failed": N_("This board has no snapshot yet: its fit failed."),
+        "no_refit": N_("There has been no refit yet. Votes appear here after the next one."),
+        "no_match": N_("At the last refit, no votes matched {filters}."),
     }
 )
 

@@ -3,11 +3,12 @@
 from pydantic import BaseModel, Field
 
 from app.errors import NotFound, UserError
+from app.languages import _, local, ngettext
 from app.leaderboard.fitting import METHODS
 from app.leaderboard_pages.views.board import BoardView, ModelLine, Provenance
 from app.leaderboard_pages.views.model import Elsewhere, Record, other_boards, records_of
 from app.leaderboard_pages.views.reader import Reader
-from app.notices import counted
+from app.notices import with_range
 from app.rating import Comparison, Method
 from app.votes import Slice
 
@@ -31,9 +32,11 @@ def compare_view(reader: Reader, board: BoardView, name_a: str, name_b: str) -> 
     place_a, place_b = reader.place_of(name_a), reader.place_of(name_b)
     fitted, address = reader.fitted, reader.address
     if place_a == place_b:
-        raise UserError("Choose two different models to compare.")
+        raise UserError(_("Choose two different models to compare."))
     if fitted is None or fitted.pairs is None:
-        raise NotFound("Only a board's latest snapshot, or a pinned one, can compare models.", code="thinned")
+        raise NotFound(
+            _("Only a board's latest snapshot, or a pinned one, can compare models."), code="thinned"
+        )
     a, b = board.models[place_a], board.models[place_b]
     comparison = fitted.board.compare(a.model, b.model) if a.group == b.group else None
     return CompareView(
@@ -50,25 +53,41 @@ def compare_view(reader: Reader, board: BoardView, name_a: str, name_b: str) -> 
 
 def summarise(a: str, b: str, pair: Comparison | None) -> str:
     if pair is None:
-        return f"No votes connect {a} and {b}, so they cannot be compared."
-    more = f"about {counted(pair.votes_to_confirm, 'more vote')}" if pair.votes_to_confirm else None
+        return _("No votes connect {a} and {b}, so they cannot be compared.", a=a, b=b)
+    more = pair.votes_to_confirm
     if not pair.settled:
-        close = f"Too close to call between {a} and {b}"
-        return f"{close}; {more} would confirm a gap this size." if more else f"{close}."
+        if not more:
+            return _("Too close to call between {a} and {b}.", a=a, b=b)
+        return ngettext(
+            "Too close to call between {a} and {b}; about {n:,} more vote would confirm a gap this size.",
+            "Too close to call between {a} and {b}; about {n:,} more votes would confirm a gap this size.",
+            more,
+            a=a,
+            b=b,
+        )
     rates = (pair.win_rate, pair.win_rate_lower, pair.win_rate_upper)
     if pair.difference < 0:
         a, b, rates = b, a, (1 - rates[0], 1 - rates[2], 1 - rates[1])
-    wins = f"{a} wins {share_with_interval(*rates)} against {b}"
+    values = {"a": a, "b": b, "share": share_with_interval(*rates)}
     if pair.confirmed:
-        return f"Confirmed: {wins}."
-    return f"Ahead for now: {wins}; {more} would confirm it." if more else f"Ahead for now: {wins}."
+        return _("Confirmed: {a} wins {share} against {b}.", **values)
+    if not more:
+        return _("Ahead for now: {a} wins {share} against {b}.", **values)
+    return ngettext(
+        "Ahead for now: {a} wins {share} against {b}; about {n:,} more vote would confirm it.",
+        "Ahead for now: {a} wins {share} against {b}; about {n:,} more votes would confirm it.",
+        more,
+        **values,
+    )
 
 
 def share_with_interval(share: float, lower: float, upper: float) -> str:
     """With a decimal where whole percents would hide which side of a half, or of certainty, an end is on."""
     ends = {round(100 * lower), round(100 * upper)}
     digits = 1 if len(ends) == 1 or ends & {0, 50, 100} else 0
-    return f"{100 * share:.{digits}f}% ({100 * lower:.{digits}f} to {100 * upper:.{digits}f})"
+    return with_range(
+        local(share, f".{digits}%"), *(local(100 * end, f".{digits}f") for end in (lower, upper))
+    )
 
 
 def _elsewhere(reader: Reader, a: str, b: str, boards: list[tuple[Method, Slice]]) -> list[ComparedElsewhere]:

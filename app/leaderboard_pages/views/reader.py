@@ -10,9 +10,11 @@ from sqlalchemy import func, select
 
 from app.catalog import search_models
 from app.errors import NotFound
+from app.languages import _, isolated
 from app.leaderboard import BoardState, Fitted, Names, RefitState, Snapshot, read_snapshot, slice_title
 from app.leaderboard.fitting import METHODS, RULE, STATE_ID
 from app.leaderboard_pages.views.address import Address, AddressDep, AdminAsks
+from app.notices import as_phrase
 from app.rating import Method, with_joint_ranges
 from app.releases import ReleaseLink, releases_by_snapshot
 from app.text import storable
@@ -35,7 +37,7 @@ class Reader:
     def __enter__(self) -> None:
         pass
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, *_error: object) -> None:
         self.session.close()
 
     @cached_property
@@ -80,8 +82,12 @@ class Reader:
         unfitted = self.state is None and not self.address.snapshot and self.address.of != OVERALL
         if unfitted and self.refit_state and self.refit_state.omitted:
             raise NotFound(
-                f"There is no board for {slice_title(self.address.of)}. Either no votes match, or it is "
-                f"not among the {self.config.max_slices:,} largest that the setting max_slices allows.",
+                _(
+                    "There is no board for {filters}. Either no votes match, or it is "
+                    "not among the {most:,} largest that the setting max_slices allows.",
+                    filters=slice_title(self.address.of),
+                    most=self.config.max_slices,
+                ),
                 code="no_board",
             )
 
@@ -121,7 +127,9 @@ class Reader:
     def offered(self) -> dict[str, list[str]]:
         """The values that each filter takes on any board."""
         return {
-            name: sorted({of[place] for _, of in self.boards} - {""}, key=lambda text: (text.lower(), text))
+            name: sorted(
+                {of[place] for _method, of in self.boards} - {""}, key=lambda text: (text.lower(), text)
+            )
             for place, name in enumerate(Slice._fields)
         }
 
@@ -131,8 +139,12 @@ class Reader:
         name = _as_spelt_in(models, storable(name))
         if name not in models:
             near = search_models(name, dict.fromkeys(models, ""))[:5] if name.strip() else []
-            hint = f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
-            raise NotFound(f"There is no model named {name!r} on this board.{hint}", code="no_model")
+            message = _("There is no model named {name} on this board.", name=repr(name))
+            if near:
+                # Translators: what stands between the names in "Did you mean {names}?".
+                names = _(" or ").join(isolated(repr(each)) for each in near)
+                message += " " + _("Did you mean {names}?", names=as_phrase(names))
+            raise NotFound(message, code="no_model")
         return models.index(name)
 
     def _read(self, snapshot_id: int, details: bool) -> Fitted | None:
@@ -167,8 +179,9 @@ class Reader:
                 cast(Method, found.method), self._public(*found[1:]), snapshot_id, self._asked.ranks
             )
         if snapshot_id < (self.session.scalar(select(func.max(Snapshot.id))) or 0):
-            raise NotFound(f"Snapshot {snapshot_id} is no longer kept. {RULE}", code="thinned")
-        raise NotFound(f"There is no snapshot {snapshot_id}.")
+            gone = _("Snapshot {number} is no longer kept.", number=snapshot_id)
+            raise NotFound(f"{gone} {RULE}", code="thinned")
+        raise NotFound(_("There is no snapshot {number}.", number=snapshot_id))
 
 
 def _as_spelt_in(known: list[str], text: str) -> str:

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from app.notices import counted
+from app.languages import _, local, ngettext
 from app.rating.arrays import POINTS, Floats, Ints, Mask
 from app.rating.bradley_terry import Design, Fit, fit
 from app.rating.cells import Cells, collapse
@@ -61,15 +61,20 @@ def described(summary: Mapping[str, Any]) -> dict[str, Any]:
     """A `Fragility.summary` with its "description" in plain words, which name no voter."""
     votes, share, first = summary["votes"], summary["share"], summary["first"]
     if votes is None:
-        words = f"No set of votes was found whose removal takes first place from {first}."
+        words = _("No set of votes was found whose removal takes first place from {first}.", first=first)
     else:
-        percent = f"{share:.0%}" if share >= 0.1 else f"{100 * share:.2g}%"
-        words = (
-            f"Removing {counted(votes, 'chosen vote')} of {round(votes / share):,} ({percent}) "
-            f"puts {summary['new_first']} first instead of {first}."
+        decimals = len(f"{100 * share:.2g}".partition(".")[2]) if share >= 1e-6 else 6
+        words = ngettext(
+            "Removing {n:,} chosen vote of {total:,} ({share}) puts {other} first instead of {first}.",
+            "Removing {n:,} chosen votes of {total:,} ({share}) puts {other} first instead of {first}.",
+            votes,
+            total=round(votes / share),
+            share=local(share, f".{decimals}%"),
+            other=summary["new_first"],
+            first=first,
         )
     if summary["one_voter"]:
-        words += " First place rests on one voter: without that voter's votes, another model leads."
+        words += " " + _("First place rests on one voter: without that voter's votes, another model leads.")
     return {**summary, "description": words}
 
 
@@ -148,7 +153,7 @@ class _Search:
     def _promote(self, rival: int, most: float) -> tuple[Floats, int] | None:
         removed: Floats = np.zeros(len(self.cells))
         fitted = self.fitted
-        for _ in range(_MOST_BATCHES):
+        for _batch in range(_MOST_BATCHES):
             order, amounts = self._next_batch(fitted, rival, self.cells.count - removed)
             size = int(min(amounts.sum(), most - removed.sum()))
             if size <= 0:

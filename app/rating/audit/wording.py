@@ -1,5 +1,6 @@
 """What an audit finds, in plain words."""
 
+from app.languages import N_
 from app.notices import Wording
 
 _SIDE = "in {chosen:,} of {votes:,} votes with a winner, where about {expected:,} would be usual."
@@ -9,10 +10,6 @@ _MODEL = (
 )
 _SHIFT = (
     "where its earlier results predict {usual_share:.0%}. The model may have changed, or votes may be rigged."
-)
-_NEWCOMERS = (
-    "than regulars do. It won {share:.0%} of {votes:,} votes by voters who cast only one or two, where the "
-    "other votes predict {usual_share:.0%}."
 )
 AUDIT_WORDING = Wording(
     {
@@ -27,8 +24,14 @@ AUDIT_WORDING = Wording(
         "shift": "{models:list} won {share:.0%} of its last {votes:,} votes, " + _SHIFT,
         "shift_by_many": "{models:list} won {share:.0%} of its last {votes:,} votes by {voters:,} voters, "
         + _SHIFT,
-        "newcomers_higher": "Newcomers rate {models:list} higher " + _NEWCOMERS,
-        "newcomers_lower": "Newcomers rate {models:list} lower " + _NEWCOMERS,
+        "newcomers_higher": N_(
+            "Newcomers rate {models:list} higher than regulars do. It won {share:.0%} of {votes:count vote} "
+            "by voters who cast only one or two, where the other votes predict {usual_share:.0%}."
+        ),
+        "newcomers_lower": N_(
+            "Newcomers rate {models:list} lower than regulars do. It won {share:.0%} of {votes:count vote} "
+            "by voters who cast only one or two, where the other votes predict {usual_share:.0%}."
+        ),
         "no_voter_named": "No vote names its voter, so no voter can be flagged. Add a column named voter.",
         "small_crowd": "The other voters are too few to say what is ordinary, so take the flags as hints.",
     }
