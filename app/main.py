@@ -40,7 +40,7 @@ from app.battles import api as battles_api
 from app.battles import attachments_api, my_battles_pages
 from app.battles import pages as battle_pages
 from app.battles.admission import proof
-from app.battles.closing import fail_lost_turns
+from app.battles.lost_turns import fail_lost_turns
 from app.battles.service import Battles
 from app.catalog.contenders import prepare_models
 from app.catalog.sync import sync_models
@@ -137,6 +137,7 @@ def _routes(voters_sign_in: bool) -> list[BaseRoute]:
 def create_app(arena: Arena | None = None) -> FastAPI:
     arena = arena or Arena(load_settings())
     sync_models(arena)
+    arena.db.pulse.gives_up = True
     battles = Battles(arena)
 
     @asynccontextmanager

@@ -1,7 +1,6 @@
 """Stores the end of a turn: completed, failed, stopped, or lost with its process."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -16,8 +15,6 @@ from app.db import now
 from app.rating import count_style
 from app.texts import Battle, Turn, with_documents
 from app.votes import Exclusion
-
-LOST_AFTER = timedelta(seconds=15)
 
 
 def complete_turn(arena: Arena, opened: OpenTurn, a: Answer, b: Answer) -> str:
@@ -91,32 +88,14 @@ def answering_turn(session: Session, battle_id: str) -> Turn | None:
     return session.scalar(select(Turn).where(Turn.battle_id == battle_id, Turn.status == "answering"))
 
 
-def is_lost(heartbeat_at: datetime) -> bool:
-    return heartbeat_at < now() - LOST_AFTER
-
-
-def fail_if_lost(arena: Arena, battle_id: str) -> None:
-    with arena.db.write() as session:
-        battle = session.get_one(Battle, battle_id, with_for_update=True)
-        turn = answering_turn(session, battle_id)
-        if turn and is_lost(turn.heartbeat_at):
-            set_aside(battle, turn, "interrupted")
-            seen = {battle.version_a_id: turn.answer_a, battle.version_b_id: turn.answer_b}
-            models = contenders_by_id(arena, session, list(seen)) if battle.completed_turns else {}
-            prompts = [with_documents(each.prompt, each.attachments) for each in turns_of(session, battle_id)]
-            if any(gives_itself_away(seen[id_], model.config, prompts) for id_, model in models.items()):
-                _spoil(session, battle)
-
-
-def fail_lost_turns(arena: Arena) -> None:
-    """The job that ends turns whose process died, so that they can be retried."""
-    with arena.db.read() as session:
-        answering = session.execute(
-            select(Turn.battle_id, Turn.heartbeat_at).filter_by(status="answering")
-        ).all()
-    for battle_id, heartbeat_at in answering:
-        if is_lost(heartbeat_at):
-            fail_if_lost(arena, battle_id)
+def interrupt(arena: Arena, session: Session, battle: Battle, turn: Turn) -> None:
+    """Fails a turn whose process has died, keeping what that last saved."""
+    set_aside(battle, turn, "interrupted")
+    seen = {battle.version_a_id: turn.answer_a, battle.version_b_id: turn.answer_b}
+    models = contenders_by_id(arena, session, list(seen)) if battle.completed_turns else {}
+    prompts = [with_documents(each.prompt, each.attachments) for each in turns_of(session, battle.id)]
+    if any(gives_itself_away(seen[id_], model.config, prompts) for id_, model in models.items()):
+        _spoil(session, battle)
 
 
 def _record_calls(
@@ -127,6 +106,8 @@ def _record_calls(
     turn = session.get(Turn, opened.id)
     if turn is not None and turn.battle_id != battle.id:  # SQLite gives an erased row's id to a new one
         turn = None
+    if turn is not None and turn.call_a_id is not None:  # an earlier try was committed, but never told so
+        return battle, turn
     # Recording locks a model's row. Always going in one order keeps two turns from waiting for each other.
     in_order = sorted((a, b), key=lambda answer: answer.contender.model_id)
     calls = {answer: answer.record(arena, session, "battle", battle.id) for answer in in_order}

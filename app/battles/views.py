@@ -7,8 +7,8 @@ from typing import Literal
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
-from app.battles.closing import fail_if_lost, is_lost
 from app.battles.failures import MESSAGES
+from app.battles.lost_turns import fail_if_lost, is_quiet
 from app.battles.records import models_of, own_battle, turns_of
 from app.battles.voting import excluded_reason, feedback_version
 from app.catalog import PublicModel
@@ -88,10 +88,10 @@ def battle_view(arena: Arena, visitor: Visitor, battle_id: str, board: Board | N
     with arena.db.read_consistently() as session:
         battle = own_battle(session, visitor, battle_id)
         turns = turns_of(session, battle_id)
-        if not (battle.status == "answering" and is_lost(turns[-1].heartbeat_at)):
-            return view_of(arena, session, battle, turns, board)
-    fail_if_lost(arena, battle_id)
-    return battle_view(arena, visitor, battle_id, board)
+        view = view_of(arena, session, battle, turns, board)
+    if battle.status == "answering" and is_quiet(turns[-1].heartbeat_at) and fail_if_lost(arena, battle_id):
+        return battle_view(arena, visitor, battle_id, board)
+    return view
 
 
 def view_of(

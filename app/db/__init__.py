@@ -4,6 +4,7 @@ from app.db import bulk
 from app.db.columns import read_columns, unix_seconds
 from app.db.database import Database
 from app.db.engines import UnusableDatabase
+from app.db.pulse import DATABASE_TROUBLE, patient
 from app.db.schema import Base, BigId, Secret, now
 from app.db.statements import insert, take_turns
 from app.db.upgrades import (

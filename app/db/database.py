@@ -12,6 +12,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session, sessionmaker
 
 from app.db.engines import make_engine, resolve_url
+from app.db.pulse import Pulse
 
 
 def is_postgres(session: Session) -> bool:
@@ -26,6 +27,7 @@ class Database:
     def __init__(self, database_url: str | None, data_dir: Path) -> None:
         self.url = resolve_url(database_url, data_dir)
         self.engine = make_engine(self.url)
+        self.pulse = Pulse(self.engine)
         self.is_postgres = self.engine.dialect.name == "postgresql"
         frozen: dict[str, Any] = {"isolation_level": "REPEATABLE READ"} if self.is_postgres else {}
         self._reader = sessionmaker(self.engine, expire_on_commit=False)

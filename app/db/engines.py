@@ -13,7 +13,7 @@ from app.errors import Unavailable
 # Without keepalives, a server that vanished without closing its connections would hang them for hours.
 _POSTGRES = {
     "client_encoding": "utf8",
-    "connect_timeout": 5,
+    "connect_timeout": 4,  # for each address of the host, and `localhost` has two
     "keepalives_idle": 10,
     "keepalives_interval": 5,
     "keepalives_count": 3,

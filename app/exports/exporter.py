@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -89,9 +90,9 @@ class Export:
         """Close it before the session. The next batch is fetched while the caller writes this one."""
         made = self._batches(note_ids)
         with ThreadPoolExecutor(1, "export") as reader:
-            coming = reader.submit(next, made, None)
+            coming = reader.submit(copy_context().run, next, made, None)
             while (ready := coming.result()) is not None:
-                coming = reader.submit(next, made, None)
+                coming = reader.submit(copy_context().run, next, made, None)
                 yield ready[0]
                 progress(Notice("exporting"), ready[1])
 

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from itertools import chain
 from typing import Annotated
 
 import anyio
@@ -15,7 +16,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from app.auth import admin_name, bearer_token
 from app.context import Arena
-from app.db import now
+from app.db import now, patient
 from app.errors import Forbidden, NotFound, TooMany, Unauthorized
 from app.exports import ExportOptions, Filters, open_export, use_token
 from app.formats.writing import MEDIA_TYPES, Format, encode_votes
@@ -90,8 +91,9 @@ class ExportQuery(FilterFields):
 class DownloadResponse(StreamingResponse):
     def __init__(self, pieces: Iterator[bytes], stack: ExitStack, media_type: str, file_name: str) -> None:
         headers = {"content-disposition": f'attachment; filename="{file_name}"'}
-        super().__init__(pieces, media_type=media_type, headers=headers)
-        self._stack = stack
+        # The reply goes out with its first piece, and until then trouble can still be answered with a status.
+        super().__init__(chain([next(pieces, b"")], pieces), media_type=media_type, headers=headers)
+        self._stack = stack.pop_all()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_unless_stalled(message: Message) -> None:
@@ -99,7 +101,8 @@ class DownloadResponse(StreamingResponse):
                 await send(message)
 
         try:
-            await super().__call__(scope, receive, send_unless_stalled)
+            with patient():  # it is too late for a 503
+                await super().__call__(scope, receive, send_unless_stalled)
         finally:
             with anyio.CancelScope(shield=True):
                 await anyio.to_thread.run_sync(self._stack.close)
@@ -118,9 +121,7 @@ def download_votes(arena: Arena, access: Access, format: Format, query: ExportQu
         export = stack.enter_context(open_export(arena, options))
         batches = stack.enter_context(closing(export.batches()))
         pieces = stack.enter_context(closing(_pieces(encode_votes(batches, export.schema, format))))
-        response = DownloadResponse(
-            pieces, stack.pop_all(), MEDIA_TYPES[format], f"votes-{now():%F}.{format}"
-        )
+        response = DownloadResponse(pieces, stack, MEDIA_TYPES[format], f"votes-{now():%F}.{format}")
     if any(options.filters.period):
         response.headers[UNDATED_HEADER] = str(export.undated_omitted)
     return response

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.battles.closing import LOST_AFTER, fail_lost_turns
 from app.battles.giveaways import gives_itself_away
+from app.battles.lost_turns import QUIET_AFTER, fail_lost_turns
 from app.battles.streaming.pacing import QUANTUM, Pacer, Progress
 from app.catalog.contenders import active_contenders
 from app.db.schema import now
@@ -155,12 +155,13 @@ def test_asking_a_models_name_in_a_follow_up_and_stopping_it_still_spoils_the_vo
     assert vote(voter, battle)["excluded_reason"] == "named_itself"
 
 
-def test_a_name_in_a_follow_up_whose_process_died_spoils_the_vote(arena, client):
+def test_a_name_in_a_follow_up_whose_process_died_spoils_the_vote(arena, client, monkeypatch):
+    monkeypatch.setattr("app.battles.lost_turns.GRACE_SECONDS", 0)
     finish(client, battle := start(client))
     with arena.db.write() as session:
         session.get(Battle, battle).status = "answering"
         said = dict.fromkeys(("answer_a", "answer_b"), "My name is Birch.")
-        died = {"status": "answering", "heartbeat_at": now() - 2 * LOST_AFTER}
+        died = {"status": "answering", "heartbeat_at": now() - 2 * QUIET_AFTER}
         session.add(Turn(battle_id=battle, number=2, prompt="Who are you?", **said, **died))
     fail_lost_turns(arena)
     assert vote(client, battle)["excluded_reason"] == "named_itself"

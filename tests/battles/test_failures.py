@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy import select, update
 
 from app.battles.attaching import Question
-from app.battles.closing import fail_lost_turns
+from app.battles.lost_turns import fail_lost_turns
 from app.battles.opening import open_battle
 from app.battles.pairing import Pairing
 from app.catalog.tables import Call, Model
@@ -127,7 +127,7 @@ def test_answers_go_on_with_nobody_watching(arena, client):
 
 
 @pytest.mark.parametrize("noticed_by", ["job", "reload", "stream"])
-def test_a_turn_whose_process_died_fails_and_can_be_retried(arena, client, noticed_by):
+def test_a_turn_whose_process_died_fails_and_can_be_retried(arena, client, noticed_by, monkeypatch):
     client.get("/api/v1/me")
     visitor = Visitor(arena.lasting_hash("credential", f"cookie:{client.cookies['arena_voter']}"), "")
     battle = "0" * 32
@@ -138,7 +138,10 @@ def test_a_turn_whose_process_died_fails_and_can_be_retried(arena, client, notic
     assert all_of(arena, Battle.status) == [("answering",)]
     with arena.db.write() as session:
         session.execute(update(Turn).values(heartbeat_at=now() - timedelta(minutes=1)))
+    fail_lost_turns(arena)
+    assert all_of(arena, Battle.status) == [("answering",)]  # the database may only just have come back
 
+    monkeypatch.setattr("app.battles.lost_turns.GRACE_SECONDS", 0)
     if noticed_by == "job":
         fail_lost_turns(arena)
     else:

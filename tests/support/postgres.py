@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -93,13 +94,33 @@ class Postgres:
 
     def kill(self):
         """End the server and its connections outright, as a crash would."""
-        self.process.send_signal(signal.SIGSTOP)
+        self._signal_all(signal.SIGKILL)
+        self.process.wait()
+
+    @contextmanager
+    def stopped(self):
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
+
+    @contextmanager
+    def frozen(self):
+        """Its connections stay open and the kernel accepts new ones, but nothing answers."""
+        self._signal_all(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._signal_all(signal.SIGCONT)
+
+    def _signal_all(self, number):
+        self.process.send_signal(signal.SIGSTOP)  # so that it starts no more children
         children = subprocess.run(
             ["pgrep", "-P", str(self.process.pid)], capture_output=True, text=True
         ).stdout
         for pid in (*map(int, children.split()), self.process.pid):
-            os.kill(pid, signal.SIGKILL)
-        self.process.wait()
+            os.kill(pid, number)
 
     def url(self, database):
         return f"postgresql://arena@127.0.0.1:{self.port}/{database}"

@@ -4,17 +4,20 @@ Events have no ids. After a dropped connection the stream starts over, and its f
 afresh, so no process has to remember what a page already shows.
 """
 
+import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 
 from fastapi.concurrency import run_in_threadpool
 
 from app.battles.streaming.watching import Update
+from app.db import DATABASE_TROUBLE
 from app.errors import UserError
 from app.markdown import AnswerStream
 
 # Catching up on more than this would hold up the other streams on the event loop.
 _MOST_CHARACTERS_ON_THE_LOOP = 4000
+_DRAW_AGAIN_SECONDS = 1
 # An event, since a comment would not reach the script that listens for silence.
 _ALIVE = b"event: alive\n\n"
 
@@ -54,7 +57,12 @@ async def battle_events(
         yield _event(html) if html else _ALIVE
     # The voter may have erased their data meanwhile. The page finds that out when it connects again.
     with suppress(UserError):
-        yield _event(await run_in_threadpool(draw_battle))
+        while True:
+            with suppress(*DATABASE_TROUBLE):
+                yield _event(await run_in_threadpool(draw_battle))
+                return
+            yield _ALIVE
+            await asyncio.sleep(_DRAW_AGAIN_SECONDS)
 
 
 def _partial(target: str, swap: str, html: str) -> str:

@@ -11,9 +11,9 @@ from typing import Any
 from sqlalchemy import Integer, Text, bindparam, func, select, update
 
 from app.battles.opening import OpenTurn
-from app.battles.streaming.turn import DATABASE_TROUBLE, RunningTurn
+from app.battles.streaming.turn import RunningTurn
 from app.context import Arena
-from app.db import now
+from app.db import DATABASE_TROUBLE, now
 from app.texts import Turn
 
 log = logging.getLogger(__name__)

@@ -7,19 +7,16 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from sqlalchemy.exc import InterfaceError, OperationalError
-from sqlalchemy.exc import TimeoutError as PoolTimeout
-
 from app.battles.closing import complete_turn, fail_turn
 from app.battles.opening import OpenTurn
 from app.battles.pairing import draw_substitute
 from app.battles.streaming.pacing import Pacer, Progress
 from app.catalog import Answer, Contender, safety_identifier, within_budget
 from app.context import Arena
+from app.db import DATABASE_TROUBLE
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
-DATABASE_TROUBLE = (OperationalError, InterfaceError, PoolTimeout)
 MOST_SUBSTITUTES = 3
 # Answers have been paid for, so their turn waits this many seconds for a database that has gone.
 STORE_PATIENCE = 120
@@ -151,12 +148,12 @@ class RunningTurn:
         async with self._choosing:  # so that both sides never get the same substitute
             successor = None
             if self.opened.replaceable and len(self._tried) < 2 + MOST_SUBSTITUTES:
-                successor = await asyncio.to_thread(
-                    draw_substitute, self.arena, self._tried, self.opened.has_images
+                successor = await _patiently(
+                    partial(draw_substitute, self.arena, self._tried, self.opened.has_images)
                 )
             if successor is None and self._tried.count(failed) == 1:
                 successor = failed
-            if successor is None or not await asyncio.to_thread(self._may_spend_on, successor):
+            if successor is None or not await _patiently(partial(self._may_spend_on, successor)):
                 return None
             self._tried.append(successor)
             return successor

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import func, select
 
-from app.battles.closing import fail_if_lost, is_lost
-from app.battles.streaming.turn import DATABASE_TROUBLE, RunningTurn
+from app.battles.lost_turns import fail_if_lost, is_quiet
+from app.battles.streaming.turn import RunningTurn
 from app.context import Arena
+from app.db import DATABASE_TROUBLE
 from app.texts import Turn
 
 POLL_SECONDS = 0.25
@@ -92,6 +93,6 @@ def _read_on(arena: Arena, battle_id: str, cursor: Cursor) -> tuple[str, str, st
     if row is None:  # erased
         return "stopped", "", ""
     status, heartbeat_at, a, b = row
-    if status == "answering" and is_lost(heartbeat_at):
+    if status == "answering" and is_quiet(heartbeat_at):
         fail_if_lost(arena, battle_id)
     return status, a, b
