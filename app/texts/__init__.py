@@ -15,6 +15,7 @@ from app.texts.attachments import (
 )
 from app.texts.copies import COPIES_JOB, still_copyable, withdraw_copies
 from app.texts.erasure import erase_battle_texts, erase_texts
+from app.texts.pieces import SavedTurn, answers_of, delete_pieces, read_saved, save_pieces
 from app.texts.tables import (
     Attachment,
     AttachmentContent,
@@ -22,5 +23,6 @@ from app.texts.tables import (
     BattleCopy,
     Turn,
     TurnAttachment,
+    TurnPiece,
     in_category,
 )

@@ -90,7 +90,8 @@ class Turn(Base):
     # Why it failed, as a key of `failures.MESSAGES`. The provider's own words are in `calls`.
     failure: Mapped[str | None]
     prompt: Mapped[str]
-    # While answering: the text that has been released to the voter so far.
+    # Written when the turn ends, since rewriting them as they grow would cost the square of their length.
+    # Until then the text is in `turn_pieces`, except in a turn that version 0.2 or earlier is answering.
     answer_a: Mapped[str] = mapped_column(default="")
     answer_b: Mapped[str] = mapped_column(default="")
     reasoning_a: Mapped[str] = mapped_column(default="")
@@ -107,6 +108,21 @@ class Turn(Base):
     attachments: Mapped[list["Attachment"]] = relationship(
         secondary="turn_attachments", order_by="TurnAttachment.position", viewonly=True
     )
+
+
+class TurnPiece(Base):
+    """What one save added to both answers, from one position to another. It goes when its turn ends.
+
+    Pieces overlap where a save was repeated because its commit went unacknowledged.
+    """
+
+    __tablename__ = "turn_pieces"
+
+    turn_id: Mapped[int] = mapped_column(BigId, ForeignKey("turns.id", ondelete="CASCADE"), primary_key=True)
+    ends_at: Mapped[int] = mapped_column(primary_key=True)
+    starts_at: Mapped[int]
+    a: Mapped[str]
+    b: Mapped[str]
 
 
 class AttachmentContent(Base):
