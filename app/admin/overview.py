@@ -9,7 +9,6 @@ from fastapi import Query, Request, Response
 from sqlalchemy import Label, func, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
-from app.admin.alerts import current_alerts
 from app.admin.frame import Admin, console_router
 from app.admin.replies import page, redirect
 from app.auth import log_action
@@ -18,7 +17,7 @@ from app.db import now
 from app.jobs import JobRun, request_run
 from app.leaderboard import latest_snapshot
 from app.leaderboard.fitting import request_full_refit
-from app.operations import DayOfBattles, DayOfCalls, activity, model_health
+from app.operations import ALERT_WORDING, DayOfBattles, DayOfCalls, activity, current_alerts, model_health
 from app.vocabulary import describe_reason
 from app.web import ArenaDep
 
@@ -34,6 +33,8 @@ def overview(request: Request, arena: ArenaDep, days: Annotated[int, Query(ge=2,
             entry for entry in list_models(arena, session) if entry.state not in ("imported", "retired")
         ]
         models = model_health.health_of(arena, session, entries)
+        readiness = {each.entry.version.id: each.readiness for each in models if each.readiness}
+        alerts = current_alerts(arena, session, readiness)
         runs = {run.name: run for run in session.scalars(select(JobRun))}
         snapshot = latest_snapshot(session)
         shown_days = _days(session, days)
@@ -44,7 +45,8 @@ def overview(request: Request, arena: ArenaDep, days: Annotated[int, Query(ge=2,
     context = {
         "days": shown_days,
         "totals": totals,
-        "alerts": current_alerts(arena, runs, models),
+        "alerts": alerts,
+        "say": ALERT_WORDING.say,
         "periods": PERIODS,
         "counted_at": runs[activity.JOB.name].finished_at if activity.JOB.name in runs else None,
         "models": models,

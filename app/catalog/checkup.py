@@ -30,7 +30,7 @@ MODELS_AT_ONCE = 8
 
 @dataclass(frozen=True)
 class Finding:
-    check: Literal["config", "database", "models", "model"]
+    check: Literal["config", "database", "models", "model", "alerts"]
     name: str
     status: Literal["ok", "warning", "failed"]
     detail: str

@@ -8,4 +8,4 @@ from app.integrity.findings import last_audit
 from app.integrity.incidents import record_incident
 from app.integrity.reviews import find_voter
 from app.integrity.tables import VoterReview
-from app.integrity.warnings import INTEGRITY_WORDING, current_warnings
+from app.integrity.warnings import INTEGRITY_WORDING, current_warnings, integrity_notices

@@ -42,7 +42,7 @@ class OpenAlert(Base):
 
     __tablename__ = "open_alerts"
 
-    # What it is about: see `Alert.topic`.
+    # What it is about: see `topic_of`.
     topic: Mapped[str] = mapped_column(primary_key=True)
     notice: Mapped[Notice]
     grave: Mapped[bool]

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
+from app.settings.alerts import AlertsConfig
 from app.settings.attachments import AttachmentsConfig
 from app.settings.battles import BattlesConfig
 from app.settings.datasets import DatasetsConfig
@@ -33,6 +34,7 @@ class Config(Section):
     sandbox: SandboxConfig = SandboxConfig()
     server: ServerConfig = ServerConfig()
     sign_in: SignInConfig = SignInConfig()
+    alerts: AlertsConfig = AlertsConfig()
 
     @model_validator(mode="before")
     @classmethod

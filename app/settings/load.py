@@ -124,6 +124,8 @@ def _describe(fault: ErrorDetails) -> str:
         return (
             f"{where} takes the name of an environment variable, such as OPENAI_API_KEY, not the key itself."
         )
+    if fault["type"] == "string_pattern_mismatch" and str(location[-1]).endswith("_env"):
+        return f"{where} takes the name of an environment variable. Put the secret itself in that variable."
     if fault["type"] == "missing":
         return f"{where} is missing."
     message = fault["msg"].removeprefix("Value error, ")

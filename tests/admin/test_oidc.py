@@ -244,3 +244,26 @@ def test_a_link_lasts_no_longer_than_the_provider_has_vouched_for_its_maker(
     assert lasts == timedelta(hours=arena.config.sign_in.admin_hours)
     command("admin", "sign-out")
     assert client.get(invitation).status_code == 404
+
+
+def test_groups_give_roles_and_a_new_sign_in_changes_the_role_in_every_browser(
+    arena_with, provider, serve, connect
+):
+    arena = arena_with(admin_groups=["ops"], analyst_groups=["data"], viewer_subjects=["bo-3"])
+    url = serve(arena)
+
+    def role_of(client):
+        return re.search(r"signed in as .*, an? (\w+)\.", client.get("/admin/account").text)[1]
+
+    sign_in(first := connect(url), provider, {"sub": "bo-3", "groups": ["data", "ops"]})
+    assert role_of(first) == "admin"
+    link = re.search(
+        r"/sign-in/link/[\w-]+", submit(first, "/admin/admins", "/admin/admins/link", name="eve").text
+    )[0]
+    for groups, role in ((["data"], "analyst"), ([], "viewer")):
+        assert (
+            sign_in(second := connect(url), provider, {"sub": "bo-3", "groups": groups}).url.path == "/admin"
+        )
+        assert (role_of(first), role_of(second), is_admin(first)) == (role, role, False)
+        assert logged_actions(arena)[-1][1:] == ("Signed in", f"through OpenID Connect, as {role}")
+    assert connect(url).get(link).status_code == 404

@@ -103,7 +103,9 @@ def test_a_failing_model_and_a_changed_id_are_pointed_out(arena, admin, fake):
 def test_a_failed_refit_is_shown_before_other_alerts_and_can_be_asked_for_again(arena, admin):
     with pytest.raises(ZeroDivisionError):
         run_job(arena, Job("refit", 1, lambda _: 1 / 0))
-    assert re.search("“refit” failed: division by zero.*The periodic jobs are not running", words(admin))
+    assert re.search(
+        "“refit” failed. Its error: division by zero.*The periodic jobs are not running", words(admin)
+    )
     admin.post("/admin/refit")
     with arena.db.read() as session:
         assert session.get(JobRun, "refit").requested_at is not None

@@ -54,6 +54,7 @@ NO_CONTROL_LEADS_TO = {
     ("GET", "/admin/admins/link"),  # a reload of what a form returned asks for these two
     ("GET", "/admin/models/{model_id}/try"),
     ("GET", "/language"),  # there is one language, since the walk knows buttons by their labels
+    ("GET", "/admin/account"),  # linked only for analysts and viewers
     ("GET", "/sign-out"),  # linked only where voters must sign in
 }
 

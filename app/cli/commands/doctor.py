@@ -1,13 +1,19 @@
 """`arena doctor`."""
 
 import dataclasses
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 from typing import Annotated
 
 import typer
 
 from app.catalog import Finding, check_arena
 from app.cli.output import FormatOption, print_csv, print_json, print_paragraph, printable
+from app.errors import UserError
 from app.logs import start_logging
+from app.operations import check_webhook
+from app.settings import load_settings
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 _INDENT = " " * 9
@@ -17,12 +23,15 @@ def doctor(
     model: Annotated[
         list[str] | None, typer.Option("--model", help="Try only this model. May be given again.")
     ] = None,
-    no_models: Annotated[bool, typer.Option("--no-models", help="Check only config and database.")] = False,
+    no_models: Annotated[bool, typer.Option("--no-models", help="Ask no model.")] = False,
+    test_alert: Annotated[
+        bool, typer.Option("--test-alert", help="Send a test to the alerts' webhook.")
+    ] = False,
     format: FormatOption = "table",
 ) -> None:
     start_logging()
     findings = []
-    for finding in check_arena([] if no_models else model):
+    for finding in chain(check_arena([] if no_models else model), _check_alerts(test_alert)):
         findings.append(finding)
         if format == "table":
             _print_finding(finding)
@@ -32,6 +41,11 @@ def doctor(
     elif format == "csv":
         print_csv([field.name for field in dataclasses.fields(Finding)], map(dataclasses.astuple, findings))
     raise typer.Exit(0 if healthy else 1)
+
+
+def _check_alerts(send: bool) -> Iterator[Finding]:
+    with suppress(UserError):  # a faulty config has been reported
+        yield from check_webhook(load_settings().config, send=send)
 
 
 def _print_finding(finding: Finding) -> None:
