@@ -50,6 +50,7 @@ from app.jobs.runs import Job
 from app.leaderboard.fitting.job import refit_job
 from app.leaderboard_pages import api as leaderboard_api
 from app.leaderboard_pages import pages as leaderboard_pages
+from app.leaderboard_pages import sharing
 from app.operations import activity, health, metrics, reference
 from app.operations.requests import MeasureRequests
 from app.operations.retention import enforce_retention
@@ -58,6 +59,8 @@ from app.releases import pages as data_pages
 from app.releases import upkeep as data_upkeep
 from app.resources import STATIC
 from app.settings.load import load_settings
+from app.site import OwnSite
+from app.site import pages as site_pages
 from app.studies import settle_copies
 from app.studies.people import pages as study_pages
 from app.studies.scores import PublishedCards
@@ -93,6 +96,8 @@ ROUTERS = [
     my_battles_pages.router,
     leaderboard_api.router,
     leaderboard_pages.router,
+    sharing.router,
+    site_pages.router,
     data_api.router,
     data_pages.router,
     admin_data.router,
@@ -149,12 +154,14 @@ def create_app(arena: Arena | None = None) -> FastAPI:
     app = FastAPI(title="Preference Arena", version=__version__, lifespan=lifespan, openapi_url=None)
     app.state.arena, app.state.battles = arena, battles
     app.state.published_cards = PublishedCards()
+    app.state.own_site = OwnSite(arena)
     app.router.routes += _routes(arena.config.sign_in.required_of_voters)
     app.mount("/static", CachedStaticFiles(directory=STATIC))
     handle_errors(app)
     app.exception_handler(SignInRequired)(lead_to_sign_in)
     server = arena.config.server
     app.add_middleware(GZipMiddleware, minimum_size=2000, compresslevel=4)
+    app.add_middleware(sharing.ShareJson, config=arena.config)
     app.add_middleware(Guard, server=server)
     app.add_middleware(language.SpeakLanguage, languages=arena.languages)
     app.add_middleware(MeasureRequests, log_requests=server.log_requests)

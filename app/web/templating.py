@@ -18,7 +18,7 @@ from app import __version__
 from app.languages import N_, current_language, gettext_html, local, ngettext_html, translated
 from app.resources import STATIC, TEMPLATES
 from app.settings import Config
-from app.web.access import get_arena
+from app.web.access import get_arena, site_url
 from app.web.language import is_english_only, messages_for_scripts, switch_address
 
 LOGO_PATH = "/logo"
@@ -50,7 +50,8 @@ def render_text(request: Request, template: str, context: Mapping[str, Any] | No
     config = arena.config
     logo_url = LOGO_PATH if config.site.logo else None
     shared = {"request": request, "site": config.site, "logo_url": logo_url, "nav": _nav(config)}
-    shared["site_languages"] = arena.languages
+    shared |= {"site_languages": arena.languages, "own_site": request.app.state.own_site}
+    shared |= {"site_url": site_url(request), "shares_board": config.shares_board}
     return environment.get_template(template).render({**shared, **(context or {})})
 
 
