@@ -17,6 +17,7 @@ from app.battles.streaming.watching import Cursor, Update
 from app.battles.views import BattleView
 from app.battles.voting import TAGS, VoteReceipt, cast_vote, give_feedback
 from app.errors import NotFound
+from app.languages import _
 from app.vocabulary import Winner
 from app.voters import Terms, VisitorDep, accept_terms, terms_of
 from app.web import ArenaDep, EventStream, renew_voter_token
@@ -159,7 +160,7 @@ def get_history(
 def get_personal_ranking(arena: ArenaDep, visitor: VisitorDep) -> dict[str, Any]:
     """A board from your votes alone."""
     if (board := my_battles.personal_board(arena, visitor)) is None:
-        raise NotFound("You have no blind votes yet.", code="no_votes")
+        raise NotFound(_("You have no blind votes yet."), code="no_votes")
     return board.to_dict()
 
 

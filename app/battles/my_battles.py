@@ -13,6 +13,7 @@ from app.catalog import public_models
 from app.context import Arena
 from app.db import now
 from app.errors import Conflict
+from app.languages import _
 from app.rating import Board, Votes, rate
 from app.texts import (
     UNUSED,
@@ -239,7 +240,9 @@ def _require_version(session: Session, voter: Voter, version: str | None) -> Non
     battles = session.scalars(select(func.count()).where(Battle.voter_id == voter.id)).one()
     if version not in (None, _version(voter, battles)):
         raise Conflict(
-            "Nothing was changed: you have started a battle or changed your privacy since that page was "
-            "loaded. Look again, and repeat it if you still mean it.",
+            _(
+                "Nothing was changed: you have started a battle or changed your privacy since that page "
+                "was loaded. Look again, and repeat it if you still mean it."
+            ),
             code="stale",
         )

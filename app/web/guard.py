@@ -12,6 +12,7 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.errors import Forbidden
+from app.languages import _
 from app.settings import ServerConfig
 from app.web.bounds import bounded, check_address
 from app.web.errors import error_response, http_error_response
@@ -107,8 +108,11 @@ class Guard:
         host = request.headers.get("host", "").lower()
         if not self._is_ours(host):
             return Forbidden(
-                f"This arena is not set up to be reached as {host[:100]!r}. "
-                "Its admin can add the name to `hosts` under [server] in the config file.",
+                _(
+                    "This arena is not set up to be reached as {host!r}. Its admin can add the name to "
+                    "`hosts` under [server] in the config file.",
+                    host=host[:100],
+                ),
                 code="unknown_host",
             )
         origin = request.headers.get("origin")
@@ -117,7 +121,7 @@ class Guard:
         else:
             netloc = origin.lower().partition("://")[2]
             foreign = not netloc or netloc not in (host, self.public_netloc)
-        return Forbidden("The request came from another site.", code="foreign_origin") if foreign else None
+        return Forbidden(_("The request came from another site."), code="foreign_origin") if foreign else None
 
     def _is_ours(self, host: str) -> bool:
         try:

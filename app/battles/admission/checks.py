@@ -15,14 +15,15 @@ from app.context import Arena
 from app.db import now, take_turns
 from app.errors import TooMany, Unavailable
 from app.integrity import record_incident
+from app.languages import N_, _, ngettext
 from app.notices import Notice
 from app.providers import Message
 from app.texts import Battle, Turn
 from app.voters import Visitor, Voter, require_terms
 
 _HOUR = timedelta(hours=1)
-_OWN_PACE = "You are sending prompts faster than this arena allows. Please try again in {wait}."
-_NETWORK_PACE = "A great many prompts are coming from your network. Please try again in {wait}."
+_OWN_PACE = N_("You are sending prompts faster than this arena allows. Please try again in {wait}.")
+_NETWORK_PACE = N_("A great many prompts are coming from your network. Please try again in {wait}.")
 # Written out, since neither database uses a partial index for a bound value.
 _ANSWERING = select(func.count()).select_from(Turn).where(Turn.status == literal_column("'answering'"))
 
@@ -44,7 +45,9 @@ def make_room(arena: Arena, session: Session) -> None:
     free = limits.answers_in_flight // 2 - session.scalars(_ANSWERING).one()
     if free <= 0:
         raise Unavailable(
-            "The arena is very busy just now. Please try again in a few seconds.", code="busy", retry_after=5
+            _("The arena is very busy just now. Please try again in a few seconds."),
+            code="busy",
+            retry_after=5,
         )
     if free == 1:  # noted by the last turn that fits, as a refusal stores nothing
         record_incident(session, Notice("answers_in_flight", {"cap": limits.answers_in_flight}))
@@ -91,8 +94,14 @@ def _check_skips(session: Session, visitor: Visitor, allowed: int) -> None:
     if len(skipped) >= allowed:
         wait = max(1, math.ceil((sorted(skipped)[-allowed] + _HOUR - now()).total_seconds()))
         raise TooMany(
-            f"You have left {len(skipped):,} battles without a vote in the last hour. Vote on one of them "
-            f"under My battles, or try again in {in_words(wait)}.",
+            ngettext(
+                "You have left {n:,} battle without a vote in the last hour. Vote on one of them under My"
+                " battles, or try again in {wait}.",
+                "You have left {n:,} battles without a vote in the last hour. Vote on one of them under "
+                "My battles, or try again in {wait}.",
+                len(skipped),
+                wait=in_words(wait),
+            ),
             code="too_many_skips",
             retry_after=wait,
         )

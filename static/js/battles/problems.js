@@ -2,8 +2,10 @@
 // the element that asked, with the status: 0 where no reply came. Once the arena can be reached again, it raises
 // "arena:reconnected". Other scripts speak here by raising "arena:say" with a message, or with "" for none.
 
-const UNREACHABLE = "The arena could not be reached. Nothing is lost: check your connection and try again.";
-const RECONNECTED = "The connection is back. If what you last did does not show here, do it again.";
+import { _ } from "../language.js";
+
+const UNREACHABLE = _("The arena could not be reached. Nothing is lost: check your connection and try again.");
+const RECONNECTED = _("The connection is back. If what you last did does not show here, do it again.");
 // A page sends one request at a time, so one that gets no reply holds up every button.
 const TIMEOUT_MS = 20_000;
 const PROBE_MS = 2000;
@@ -56,7 +58,7 @@ function explain({ text, response }) {
   const detail = problemIn(text)?.detail;
   if (typeof detail === "string") return detail;
   if ([502, 503, 504].includes(response.status)) return UNREACHABLE;
-  return `The arena did not take the request (error ${response.status}). Try again in a moment.`;
+  return _("The arena did not take the request (error {status}). Try again in a moment.", { status: response.status });
 }
 
 document.addEventListener("arena:say", ({ detail }) => show(detail));
