@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
+from app.battles.category_rules import PATTERNS, folded
 from app.vocabulary import CATEGORY_SEPARATOR, IMAGE_CATEGORY, AttachmentKind, board_category
 
 LONG_PROMPT_CHARACTERS = 2000
@@ -19,29 +20,6 @@ _LANGUAGE_SAMPLE = 2000
 _CODE_BLOCK = re.compile(r"```.*?(?:```|$)", re.DOTALL)
 _loading = threading.Lock()
 
-PATTERNS = {
-    "code": [
-        r"```",
-        r"\b(?:python|javascript|typescript|golang|kotlin|php|sql|html|css|bash|regexp?|json|dockerfile)\b",
-        r"\b(?:c\+\+|c#)",
-        r"\b(?:in|with|using) (?:rust|java|ruby|swift)\b",
-        r"\b(?:source code|stack trace|traceback|compiler|debug|refactor|unit tests?|shell script)\b",
-        r"\b(?:write|fix|review|explain) (?:an?|this|my|the) (?:\w+ )?(?:function|code|program|query)\b",
-        r"^[ \t]*(?:def \w+\(|class \w+[:({]|#include\b|import [\w.]+$|function \w+\()",
-    ],
-    "maths": [
-        r"\b(?:solve for|equations?|integral of|derivative of|theorem|prove that|probability (?:of|that))\b",
-        r"\b(?:square root|prime numbers?|polynomial|factori[sz]e|eigenvalues?|calculus|algebra|geometry)\b",
-        r"\\(?:frac|sum|int|sqrt)\b",
-        r"\d ?[+*×÷^=] ?\(?-?\d|\d [-/] \d|\d ?% of\b|\b\d?[xy] ?[+^=] ?\d",
-    ],
-    "writing": [
-        r"\b(?:write|draft|compose|tell)\b[^.?!\n]{0,60}"
-        r"\b(?:poem|story|essay|e-?mail|letter|haiku|song|speech|limerick|sonnet|article|post|slogan|joke)s?\b",
-        r"\b(?:rewrite|rephrase|proofread|paraphrase)\b",
-    ],
-}
-
 
 def categories(
     prompts: Sequence[str], extra: Mapping[str, Sequence[str]], attached: Iterable[AttachmentKind] = ()
@@ -50,9 +28,9 @@ def categories(
     text = "\n".join(prompts)
     found = {
         board_category(name)
-        for rules in (PATTERNS, extra)
+        for rules, searched in ((PATTERNS, folded(text)), (extra, text))
         for name, patterns in rules.items()
-        if any(re.search(pattern, text, re.IGNORECASE | re.MULTILINE) for pattern in patterns)
+        if any(re.search(pattern, searched, re.IGNORECASE | re.MULTILINE) for pattern in patterns)
     }
     if IMAGE_CATEGORY in found:  # by an admin's pattern, which must take no text off the overall board
         found = found - {IMAGE_CATEGORY} | {"about_images"}

@@ -43,7 +43,7 @@ def _digest(config: TopicsConfig) -> str:
 
 
 def sendable() -> Select[Any]:
-    """The ids of people's votes whose prompts are kept, and not private. Studies have their own categories."""
+    """The ids of people's votes whose prompts are kept, and not private. A study's are not among them."""
     in_battle = select(Battle.id).where(Battle.vote_id == Vote.id, Battle.erased_at.is_(None))
     imported = select(ImportedDetails.vote_id).where(
         ImportedDetails.vote_id == Vote.id, ImportedDetails.conversation_a.is_not(None)

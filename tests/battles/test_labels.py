@@ -1,5 +1,9 @@
+import re
+from itertools import chain
+
 import pytest
 
+from app.battles.category_rules import LANGUAGES
 from app.battles.labels import categories, language
 
 
@@ -20,6 +24,41 @@ from app.battles.labels import categories, language
 )
 def test_prompts_get_every_category_that_applies(prompts, expected):
     assert categories(prompts, {}) == expected
+
+
+@pytest.mark.parametrize(
+    ("expected", "prompts"),
+    [
+        (
+            "writing",
+            ["Écris un poème sur la mer", "E\u0301cris un poe\u0300me", "ecris un poeme sur la mer"],
+        ),
+        ("writing", ["Escríbeme un poema sobre el mar", "海についての詩を書いて", "اُكْتُبْ قَصِيدَةً عن البحر"]),
+        (
+            "code",
+            ["Corrige cette fonction", "Arregla mi código", "Ｐｙｔｈｏｎでソートしたい", "أصلح هذا الكود"],
+        ),
+        (
+            "maths",
+            ["Démontrez que 7 est impair", "Resuelve la ecuación", "１７×２３は？", "كم يساوي ١٧ × ٢٣؟"],
+        ),
+        (
+            None,
+            ["Écris le code postal de Lyon", "Cuéntame la historia de Roma", "配列の要素数", "ما عاصمة مصر؟"],
+        ),
+    ],
+)
+def test_the_rules_know_four_more_languages_however_they_are_typed(expected, prompts):
+    assert [categories([prompt], {}) for prompt in prompts] == [expected] * len(prompts)
+
+
+def test_no_repeat_in_the_other_languages_rules_is_without_a_bound():
+    patterns = [each for code, rules in LANGUAGES.items() if code != "en" for each in chain(*rules.values())]
+    assert patterns and not [each for each in patterns if re.search(r"[*+]|,\}", each)]
+
+
+def test_an_admins_pattern_meets_the_text_as_it_was_typed():
+    assert categories(["Ma santé"], {"health": ["santé"]}) == "health"
 
 
 def test_the_admin_adds_categories_and_patterns():
