@@ -44,6 +44,7 @@ COMMANDS = {
     "admin": ("admin:admin", "Add, list and remove admins, and read what they did."),
     "imports": ("imports:imports", "List past imports, or undo one."),
     "tokens": ("tokens:tokens", "Give researchers access to the exports, or take it back."),
+    "topics": ("topics:topics", "Have a model label votes with your own topics, and correct it."),
     "study": ("study:study", "Compare models on your own prompts."),
     "db": ("db:db", "Back up, restore or move the database."),
 }
