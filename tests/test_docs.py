@@ -23,7 +23,7 @@ from app.vocabulary import REASONS
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
-PAGES = sorted([*ROOT.glob("*.md"), *DOCS.glob("*.md"), *ROOT.glob("examples/**/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *DOCS.glob("*.md"), *ROOT.glob("examples/*/*.md")])
 FLAG = r"(?<![\w-])--[a-z][a-z-]*"
 COMMON_FLAGS = {"--format", "--help"}
 

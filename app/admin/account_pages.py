@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from app.admin import grants
-from app.admin.frame import Admin, MemberDep, Text, console_router, site_url
+from app.admin.frame import Admin, MemberDep, Text, console_router
 from app.admin.paging import page_of
 from app.admin.replies import page, redirect, wants_page
 from app.admin.sign_in_pages import require_same, signed_in
@@ -28,7 +28,7 @@ from app.auth import (
     read_log,
 )
 from app.text import storable
-from app.web import ArenaDep
+from app.web import ArenaDep, site_url
 
 router = console_router()
 HOME = "/admin/admins"

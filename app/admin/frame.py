@@ -15,7 +15,7 @@ from app.admin.replies import BAD_CSRF_TOKEN, form_page, redirect, referer, want
 from app.admin.rights import listed_role, require_role
 from app.auth import SIGN_IN_PATH, TOKEN_ADMIN, Member, member_of, refusal
 from app.errors import Unauthorized, UserError
-from app.web import allow_body, error_response, get_arena
+from app.web import allow_body, error_response
 
 _READS = ("GET", "HEAD")
 _FOR_ADMINS = "This is for admins. Sign in at /admin, or send ARENA_ADMIN_TOKEN as a bearer token."
@@ -110,7 +110,3 @@ def lead_to_sign_in(request: Request, error: UserError) -> Response:
     if "hx-request" in request.headers:
         response.headers["hx-redirect"] = sign_in
     return response
-
-
-def site_url(request: Request) -> str:
-    return (get_arena(request).config.server.public_url or str(request.base_url)).rstrip("/")

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from app.admin.frame import DoorRoute, Text, site_url
+from app.admin.frame import DoorRoute, Text
 from app.admin.replies import page, redirect
 from app.auth import (
     SIGN_IN_PATH,
@@ -28,7 +28,7 @@ from app.context import Arena
 from app.errors import Forbidden, NotFound, UserError
 from app.languages import N_, _
 from app.settings import OidcConfig
-from app.web import ArenaDep, get_arena
+from app.web import ArenaDep, get_arena, site_url
 
 router = APIRouter(route_class=DoorRoute, include_in_schema=False)
 CALLBACK_PATH = f"{SIGN_IN_PATH}/callback"

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import Form, Query, Request, Response
 from pydantic import BaseModel, BeforeValidator
 
-from app.admin.frame import Admin, console_router, site_url
+from app.admin.frame import Admin, console_router
 from app.admin.replies import form_page, page, redirect
 from app.catalog import connected_contenders
 from app.context import Arena
@@ -67,7 +67,6 @@ def study_page(request: Request, arena: ArenaDep, name: str) -> Response:
         "status": status,
         "estimate": None,
         "obstacle": None,
-        "site_url": site_url(request),
         "most_sample": MAX_SAMPLE,
         "most_votes_each": invitations.MAX_VOTES_EACH,
     }

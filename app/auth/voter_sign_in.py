@@ -11,6 +11,8 @@ from app.web import get_arena, voter_token
 
 # What leads to the sign-in, what a load balancer asks, and what checks a token of its own.
 _OPEN = (SIGN_IN_PATH, "/sign-out", "/logo", "/healthz", "/readyz", "/metrics", "/admin", "/api/v1/export")
+# What a person reads before signing in, and what it looks like.
+_OPEN_TO_READ = ("/privacy", "/terms", "/icon", "/accent.css")
 
 
 class SignInRequired(Unauthorized):
@@ -35,7 +37,7 @@ async def identify_voter(request: Request) -> str:
 
 async def require_sign_in(request: Request) -> None:
     """A dependency of every route, so that a new one is closed unless it is listed here."""
-    if not any(f"{request.scope['path']}/".startswith(f"{path}/") for path in _OPEN):
+    if not any(f"{request.scope['path']}/".startswith(f"{path}/") for path in (*_OPEN, *_OPEN_TO_READ)):
         await identify_voter(request)
 
 

@@ -56,14 +56,19 @@ NO_CONTROL_LEADS_TO = {
     ("GET", "/language"),  # there is one language, since the walk knows buttons by their labels
     ("GET", "/admin/account"),  # linked only for analysts and viewers
     ("GET", "/sign-out"),  # linked only where voters must sign in
+    ("POST", "/terms"),  # these two need terms to accept, which would hold up every prompt of the walk
+    ("GET", "/terms/box"),
 }
 
 
 @pytest.fixture
-def arena(make_arena):
+def arena(make_arena, tmp_path):
+    logo, page = STATIC / "img" / "logo.svg", tmp_path / "page.md"
+    page.write_text("Some words.")
+    own = {"icon": logo, "accent": "#1d3fa8", "pages": {"about": page, "terms": page}}
     return make_arena(
         models=[*SEEING, CEDAR],
-        site={"logo": STATIC / "img" / "logo.svg", "languages": ["en"]},
+        site=own | {"logo": logo, "languages": ["en"], "embed_origins": ["https://www.example.org"]},
         battles={"named_mode": "everyone", "rest_after_failures": 100},
         ratings=datasets.QUICK_RATINGS,
     )

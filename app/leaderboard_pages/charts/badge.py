@@ -63,6 +63,6 @@ def _cautions(board: BoardView, line: ModelLine) -> list[str]:
         _("Retired"): line.retired,
         _("Group {number}", number=line.group + 1): any(other.group for other in board.models),
         _("Some votes only"): bool(board.snapshot.release_filters),
-        _("Counts votes of an import that was later undone"): board.snapshot.undone_import,
+        _(words.UNDONE_IMPORT): board.snapshot.undone_import,
     }
     return [caution for caution, applies in cautions.items() if applies]

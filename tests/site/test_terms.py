@@ -1,0 +1,54 @@
+import pytest
+from sqlalchemy import func, select
+
+from app.texts import Battle
+from app.voters.tables import TermsAcceptance
+from tests.support.voting import API, finish, start, vote
+
+TERMS = "/api/v1/me/terms"
+
+
+def refusal(reply):
+    return reply.status_code, reply.json()["code"]
+
+
+def count(arena, table):
+    with arena.db.read() as session:
+        return session.scalar(select(func.count()).select_from(table))
+
+
+def test_no_prompt_is_taken_until_the_current_terms_are_accepted(with_terms, serve, connect):
+    arena = with_terms(1)
+    voter = connect(serve(arena))
+    assert voter.get(TERMS).json() == {"version": "1", "due": True, "accepted": {}}
+    assert refusal(voter.post(API, json={"prompt": "Hi"})) == (403, "terms_required")
+    assert refusal(voter.post("/battles", data={"prompt": "Hi"})) == (403, "terms_required")
+    assert refusal(voter.post("/battles", data={"prompt": "Hi", "terms": "0"})) == (409, "terms_changed")
+    assert (count(arena, Battle), count(arena, TermsAcceptance)) == (0, 0)
+
+    voter.put(TERMS, json={"version": "1"}).raise_for_status()
+    first = voter.get(TERMS).json()
+    assert voter.post("/terms", data={"terms": "1"}).status_code == 303
+    assert voter.get(TERMS).json() == first and not first["due"]
+    finish(voter, battle := start(voter))
+
+    later = connect(serve(with_terms("2")), cookies=voter.cookies)
+    assert refusal(later.post(f"{API}/{battle}/turns", json={"prompt": "More"})) == (403, "terms_required")
+    assert refusal(later.put(TERMS, json={"version": "1"})) == (409, "terms_changed")
+    assert later.post(f"/battles/{battle}/turns", data={"prompt": "More", "terms": "2"}).status_code == 303
+    finish(later, battle)
+    vote(connect(serve(with_terms("3")), cookies=voter.cookies), battle)
+    accepted = later.get("/api/v1/me/download").json()["accepted_terms"]
+    assert list(accepted) == ["1", "2"] and accepted["1"] == first["accepted"]["1"]
+
+    later.delete("/api/v1/me").raise_for_status()
+    assert count(arena, TermsAcceptance) == 2
+    assert voter.get(TERMS).json() == {"version": "1", "due": True, "accepted": {}}
+
+
+@pytest.mark.only("sqlite")
+def test_an_arena_with_no_terms_says_so_and_asks_for_nothing(client):
+    assert "has set no terms" in client.get("/terms").raise_for_status().text
+    assert 'name="terms"' not in client.get("/").text
+    assert client.get(TERMS).json() == {"version": None, "due": False, "accepted": {}}
+    assert client.post("/battles", data={"prompt": "Hi", "terms": "withdrawn"}).status_code == 303
