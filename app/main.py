@@ -51,7 +51,7 @@ from app.leaderboard.fitting.job import refit_job
 from app.leaderboard_pages import api as leaderboard_api
 from app.leaderboard_pages import pages as leaderboard_pages
 from app.leaderboard_pages import sharing
-from app.operations import activity, health, metrics, reference
+from app.operations import activity, alerts_job, health, metrics, reference
 from app.operations.requests import MeasureRequests
 from app.operations.retention import enforce_retention
 from app.releases import api as data_api
@@ -122,6 +122,7 @@ def jobs(arena: Arena) -> list[Job]:
         Job("lost-turns", 10, fail_lost_turns),
         audit_job(arena),
         TOPICS_JOB,
+        alerts_job(arena),
         Job("rate-limits", 60, forget_expired),
         Job("uploads", 600, expire_uploads),
         Job(COPIES_JOB, 60, settle_copies),

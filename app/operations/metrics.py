@@ -16,7 +16,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from app import __version__
-from app.auth import admin_name, has_token
+from app.auth import environment_token, has_role, refusal
 from app.catalog import Call, Model, ModelVersion
 from app.context import Arena
 from app.db import now
@@ -33,8 +33,10 @@ router = APIRouter(tags=["operations"])
 @router.get("/metrics", response_class=PlainTextResponse)
 def get_metrics(request: Request, arena: ArenaDep) -> PlainTextResponse:
     """Needs `ARENA_METRICS_TOKEN` or `ARENA_ADMIN_TOKEN`: its counts could unblind a quiet arena."""
-    if not (has_token(request, arena.settings.metrics_token) or admin_name(request)):
-        raise Unauthorized("Metrics need ARENA_METRICS_TOKEN or ARENA_ADMIN_TOKEN as a bearer token.")
+    if not (environment_token(request) or has_role(request, "viewer")):
+        raise refusal(
+            request, Unauthorized("Metrics need ARENA_METRICS_TOKEN or ARENA_ADMIN_TOKEN as a bearer token.")
+        )
     registry = CollectorRegistry()
     registry.register(ArenaCollector(arena))
     if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
