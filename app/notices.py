@@ -89,6 +89,11 @@ def with_commas(items: Iterable[str]) -> str:
     return as_phrase(_(", ").join(map(isolated, items)))
 
 
+def with_semicolons(clauses: Iterable[str]) -> str:
+    # Translators: what stands between the clauses of a list.
+    return as_phrase(_("; ").join(map(isolated, clauses)))
+
+
 def labelled(label: str, value: str) -> str:
     return as_phrase(_("{label}: {value}", label=label, value=value))
 

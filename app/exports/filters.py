@@ -8,7 +8,16 @@ from datetime import UTC, datetime, timedelta
 
 from app.catalog import search_models
 from app.errors import UserError
+from app.languages import N_, _, ngettext
+from app.notices import with_commas
 from app.text import storable
+
+_UNKNOWN = {
+    "source": N_("No vote has the source {name}."),
+    "model": N_("No vote has the model {name}."),
+    "language": N_("No vote has the language {name}."),
+    "category": N_("No vote has the category {name}."),
+}
 
 
 @dataclass(frozen=True)
@@ -30,7 +39,13 @@ class Filters:
                 object.__setattr__(self, name, storable(value).strip() or None)
         start, end = self.period
         if start and end and start >= end:
-            raise UserError(f"No time is both since {self.since} and until {self.until}. Swap the two.")
+            raise UserError(
+                _(
+                    "No time is both since {since} and until {until}. Swap the two.",
+                    since=self.since,
+                    until=self.until,
+                )
+            )
 
     @property
     def period(self) -> tuple[datetime | None, datetime | None]:
@@ -43,9 +58,11 @@ class Filters:
 
 
 def undated_note(votes: int) -> str:
-    if votes == 1:
-        return "1 vote has no date, so a date filter leaves it out."
-    return f"{votes:,} votes have no date, so a date filter leaves them out."
+    return ngettext(
+        "{n:,} vote has no date, so a date filter leaves it out.",
+        "{n:,} votes have no date, so a date filter leaves them out.",
+        votes,
+    )
 
 
 def _moment(name: str, text: str, days: int) -> datetime:
@@ -56,7 +73,13 @@ def _moment(name: str, text: str, days: int) -> datetime:
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         raise UserError(
-            f"`{name}` is {text[:60]!r}, which is not a date. Write it as 2026-03-31 or 2026-03-31T18:00:00Z."
+            _(
+                "`{name}` is {text}, which is not a date. Write it as {day} or {moment}.",
+                name=name,
+                text=repr(text[:60]),
+                day="2026-03-31",
+                moment="2026-03-31T18:00:00Z",
+            )
         ) from None
 
 
@@ -68,5 +91,5 @@ def matching(kind: str, wanted: str, known: Collection[str]) -> set[str]:
         return found
     searched = search_models(wanted, dict.fromkeys(sorted(known), "")) if kind == "model" else []
     nearest = searched[:5] or difflib.get_close_matches(wanted[:300], known, 5, cutoff=0)
-    hint = f"The nearest are: {', '.join(nearest)}." if nearest else "None has any."
-    raise UserError(f"No vote has the {kind} {wanted[:100]!r}. {hint}", code="unknown_filter")
+    hint = _("The nearest are: {names}.", names=with_commas(nearest)) if nearest else _("None has any.")
+    raise UserError(f"{_(_UNKNOWN[kind], name=repr(wanted[:100]))} {hint}", code="unknown_filter")

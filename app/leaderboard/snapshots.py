@@ -12,6 +12,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.context import Arena
+from app.languages import ENGLISH, _, speaking
 from app.leaderboard.figures import Figures, SideBias
 from app.leaderboard.history import PastBoard, unpack_history
 from app.leaderboard.leads import Leads
@@ -138,7 +139,7 @@ def _renamed_filters(
         filters = filters | {"source": names.sources.public(str(filters["source"]))}
     if not filters or "model" not in filters:
         return filters
-    return filters | {"model": renaming.get(str(filters["model"]), "(not on this board)")}
+    return filters | {"model": renaming.get(str(filters["model"]), _("(not on this board)"))}
 
 
 def unpack(document: bytes) -> dict[str, Any]:
@@ -159,7 +160,8 @@ class LatestBoard:
     def read(self) -> Board | None:
         """Cheap, but it takes a connection: never call it in a transaction."""
         kept_id, read_at, board = self._kept
-        with self._db.read() as session:
+        # Every voter shares it, whichever language the one who refreshes it reads.
+        with speaking(ENGLISH), self._db.read() as session:
             snapshot_id = latest_id(session, "bt")
             if snapshot_id is None:
                 return None

@@ -20,6 +20,7 @@ from app.db import now, patient
 from app.errors import Forbidden, NotFound, TooMany, Unauthorized
 from app.exports import ExportOptions, Filters, open_export, use_token
 from app.formats.writing import MEDIA_TYPES, Format, encode_votes
+from app.languages import _, ngettext
 from app.releases.store import (
     ReleaseView,
     find_release,
@@ -110,12 +111,17 @@ class DownloadResponse(StreamingResponse):
 
 def download_votes(arena: Arena, access: Access, format: Format, query: ExportQuery) -> DownloadResponse:
     if query.text and not access.reads_texts:
-        raise Forbidden("This token is for votes without their texts. Leave `text` out, or ask the admin.")
+        raise Forbidden(_("This token is for votes without their texts. Leave `text` out, or ask the admin."))
     if not query.mask and not access.is_admin:
-        raise Forbidden("Only an admin may download texts unmasked.")
+        raise Forbidden(_("Only an admin may download texts unmasked."))
     options = ExportOptions(query.filters(), access.reads_texts and query.text is not False, query.mask)
     if not _SLOTS.acquire(blocking=False):
-        raise TooMany(f"{EXPORTS_AT_ONCE} exports are being downloaded. Try again shortly.", retry_after=15)
+        busy = ngettext(
+            "{n:,} export is being downloaded. Try again shortly.",
+            "{n:,} exports are being downloaded. Try again shortly.",
+            EXPORTS_AT_ONCE,
+        )
+        raise TooMany(busy, retry_after=15)
     with ExitStack() as stack:
         stack.callback(_SLOTS.release)
         export = stack.enter_context(open_export(arena, options))

@@ -14,7 +14,8 @@ from app.context import Arena
 from app.errors import NotFound, Unauthorized, UserError
 from app.exports import ExportOptions, open_export, undated_note, use_token
 from app.formats.writing import Format
-from app.leaderboard import METHOD_NAMES
+from app.languages import N_, _
+from app.leaderboard import METHOD_NAMES, words
 from app.releases.downloads import (
     TOKEN_COOKIE,
     Access,
@@ -29,8 +30,8 @@ from app.web import ArenaDep, is_https, render
 
 router = APIRouter(prefix="/data", include_in_schema=False)
 # For the macros in data/macros.html.
-WORDS = {"undated_note": undated_note, "method_names": METHOD_NAMES}
-_REVOKED = "The token that this browser held has been revoked. Ask the arena's admin for another."
+WORDS = {"undated_note": undated_note, "method_names": METHOD_NAMES, "filter_value": words.filter_value}
+_REVOKED = N_("The token that this browser held has been revoked. Ask the arena's admin for another.")
 
 
 class DownloadForm(ExportQuery):
@@ -73,7 +74,7 @@ def download(
     request: Request, arena: ArenaDep, access: MaybeAccess, form: Annotated[DownloadForm, Query()]
 ) -> Response:
     if access is None:
-        asked = _REVOKED if TOKEN_COOKIE in request.cookies else "Enter a token to download votes."
+        asked = _(_REVOKED) if TOKEN_COOKIE in request.cookies else _("Enter a token to download votes.")
         return _page(request, arena, None, 401, form=form, token_error=asked)
     try:
         # A download has no page on which to say these things afterwards.
@@ -81,7 +82,9 @@ def download(
             undated = export.undated_omitted
             if export.is_empty():
                 cause = (
-                    "No vote passes these filters." if form.filters().to_dict() else "The arena has no votes."
+                    _("No vote passes these filters.")
+                    if form.filters().to_dict()
+                    else _("The arena has no votes.")
                 )
                 raise UserError(f"{cause} {undated_note(undated)}" if undated else cause)
         if undated not in (0, form.undated):
@@ -97,7 +100,7 @@ def release(request: Request, arena: ArenaDep, access: MaybeAccess, name: str) -
     try:
         return download_release(arena, access, name)
     except (NotFound, Unauthorized) as error:
-        gone = "That release has been deleted, or is private."
+        gone = _("That release has been deleted, or is private.")
         return _page(request, arena, access, error.status, release_error=gone)
     except UserError as error:
         return _page(request, arena, access, error.status, release_error=error.message)
@@ -114,7 +117,7 @@ def unlock(
     typed = urlencode(parse_qsl(typed))
     try:
         if try_token(request, "researcher", lambda: use_token(arena, token)) is None:
-            raise Unauthorized("This token is unknown, or has been revoked.")
+            raise Unauthorized(_("This token is unknown, or has been revoked."))
     except UserError as error:
         response: Response = _page(request, arena, None, error.status, token_error=error.message, typed=typed)
         if error.retry_after:
@@ -146,7 +149,7 @@ def _page(request: Request, arena: Arena, access: Access | None, status: int = 2
         "undated": 0,
         "error": None,
         "release_error": None,
-        "token_error": _REVOKED if holds_token and not access else None,
+        "token_error": _(_REVOKED) if holds_token and not access else None,
         "forgotten": "forgotten" in request.query_params and not holds_token,
     }
     return render(request, "data/page.html", WORDS | context | shown, status=status)

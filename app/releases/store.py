@@ -12,6 +12,7 @@ from app.auth import log_action
 from app.context import Arena
 from app.errors import NotFound, Unavailable
 from app.jobs import request_run
+from app.languages import _
 from app.leaderboard import PAGES, UNDONE_IMPORT, Snapshot, undone_sources
 from app.leaderboard.fitting import unpin_snapshots
 from app.releases.tables import Release, ReleaseAuthor, ReleaseChunk
@@ -167,8 +168,10 @@ def require_current(arena: Arena, release: Release) -> None:
     with arena.db.write() as session:
         request_run(session, JOB)
     raise Unavailable(
-        "A voter has withdrawn their texts, and this release is being rewritten without them. "
-        "Try again in a minute.",
+        _(
+            "A voter has withdrawn their texts, and this release is being rewritten without them. "
+            "Try again in a minute."
+        ),
         code="release_being_rewritten",
         retry_after=30,
     )

@@ -3,34 +3,53 @@
 import json
 from dataclasses import asdict
 
-from app.notices import Notice, counted, listed
+from app.languages import N_, _, local, translated
+from app.notices import Notice, Wording, counted, labelled, listed, with_commas, with_range, with_semicolons
 from app.score_files.comparison import ComparedPart, ScoreComparison
-from app.score_files.probe_words import NOT_MEASURED, summary
+from app.score_files.probe_words import NAMES, summary
 from app.score_files.wording import SCORE_WORDING
 from app.scoring import PROBES_BY_QUESTION, RubricJudge, ScoreCard, SuspectKey
 
-INTERVALS = (
+INTERVALS = N_(
     "Accuracy is the mean over prompts of the share of right samples, and its 95% interval resamples "
     "prompts. An answer that cannot be read is wrong. A failed call is not counted."
 )
 QUESTIONS = {
-    "seen_in_training": "Were the questions seen in training?",
-    "moves_with_format": "How far does the format move it?",
-    "options_alone": "What would the options alone score?",
+    "seen_in_training": N_("Were the questions seen in training?"),
+    "moves_with_format": N_("How far does the format move it?"),
+    "options_alone": N_("What would the options alone score?"),
 }
 RESULTS = {"worse": "Worse", "not_shown_worse": "Not shown to be worse", "too_few_prompts": "Too few prompts"}
-_CHOSEN_BY = {
-    "check_column": "by the check column",
-    "option": "on request",
-    "columns": "by the prompts' columns",
-}
-_READ = {"reply": "from the reply", "likelihood": "the likeliest option"}
+_CHOSEN_BY = Wording(
+    {
+        # Translators: {check} is the name of a way to mark answers, such as "choice".
+        "check_column": N_("{check} on {prompts:count prompt}, chosen by the check column"),
+        "option": N_("{check} on {prompts:count prompt}, chosen on request"),
+        "columns": N_("{check} on {prompts:count prompt}, chosen by the prompts' columns"),
+    }
+)
+_AGREEMENT = Wording(
+    {
+        "plain": N_(
+            "On a sample of {answers:count answer}, it agrees with admins' grades on {share} of the criteria."
+        ),
+        "kappa": N_(
+            "On a sample of {answers:count answer}, it agrees with admins' grades on {share} of the "
+            "criteria, with a kappa of {kappa:.2f}."
+        ),
+    }
+)
+# Stands for a parameter that the public may not see.
+NOT_SHOWN = N_("not shown")
+_READ = {"reply": N_("from the reply"), "likelihood": N_("the likeliest option")}
 
 
 def percent(value: float | None, lower: float | None = None, upper: float | None = None) -> str:
     if value is None:
         return "no answers"
-    return f"{value:.1%}" if lower is None or upper is None else f"{value:.1%} ({lower:.1%} to {upper:.1%})"
+    if lower is None or upper is None:
+        return local(value, ".1%")
+    return with_range(*(local(each, ".1%") for each in (value, lower, upper)))
 
 
 def points(value: float, lower: float, upper: float) -> str:
@@ -48,45 +67,49 @@ def description(card: ScoreCard) -> str:
 def how_checked(card: ScoreCard) -> str:
     if not card.checks:
         by = card.method.scored_by
-        return f"Scored elsewhere, by {listed(by)}." if by else "No prompt is left with a key."
-    checks = "; ".join(
-        f"{each.check} on {counted(each.prompts, 'prompt')}, chosen {_CHOSEN_BY[each.chosen_by]}"
-        for each in card.checks
-    )
-    return f"Checks: {checks}." + (f" {who_graded(card.method.judge)}" if card.model_labelled else "")
+        return (
+            _("Scored elsewhere, by {scorers}.", scorers=listed(by))
+            if by
+            else _("No prompt is left with a key.")
+        )
+    checks = with_semicolons(_CHOSEN_BY.say(Notice(each.chosen_by, asdict(each))) for each in card.checks)
+    said = _("Checks: {checks}.", checks=checks)
+    return f"{said} {who_graded(card.method.judge)}" if card.model_labelled else said
 
 
 def who_graded(judge: RubricJudge | None) -> str:
     if judge is None:
-        return "Scores by rubric are model-labelled, and no judge has graded them yet."
-    by = f"Scores by rubric are model-labelled, by {judge.model}."
+        return _("Scores by rubric are model-labelled, and no judge has graded them yet.")
+    said = [_("Scores by rubric are model-labelled, by {model}.", model=judge.model)]
     if (found := judge.agreement) is None:
-        return f"{by} That judge is unchecked: no admin has graded a sample."
-    kappa = "" if found.kappa is None else f", with a kappa of {found.kappa:.2f}"
-    return (
-        f"{by} On a sample of {counted(found.answers, 'answer')}, it agrees with admins' grades on "
-        f"{percent(found.agreement, found.lower, found.upper)} of the criteria{kappa}."
-        + f" Grades that were changed afterwards: {found.revised:,}." * bool(found.revised)
-        + " That sample is too small, so the judge is unchecked." * (not found.enough)
-    )
+        return " ".join([*said, _("That judge is unchecked: no admin has graded a sample.")])
+    values = asdict(found) | {"share": percent(found.agreement, found.lower, found.upper)}
+    said.append(_AGREEMENT.say(Notice("plain" if found.kappa is None else "kappa", values)))
+    if found.revised:
+        said.append(_("Grades that were changed afterwards: {grades:,}.", grades=found.revised))
+    if not found.enough:
+        said.append(_("That sample is too small, so the judge is unchecked."))
+    return " ".join(said)
 
 
 def four_questions(card: ScoreCard) -> list[tuple[str, str]]:
+    """The questions are keys in the API, so they stay English until a page shows them."""
     models = [score.model for score in card.scores]
     found = {each.probe for each in card.probes if each.found}
     answers = {
         question: " ".join(
-            f"{probe.capitalize()}: {summary([each for each in card.probes if each.probe == probe], models)}"
+            labelled(_(NAMES[probe]), summary([each for each in card.probes if each.probe == probe], models))
             for probe in sorted(probes, key=lambda probe: probe not in found)
         )
         if any(each.probe in probes for each in card.probes)
-        else f"{NOT_MEASURED.capitalize()}."
+        else _("Not measured.")
         for question, probes in PROBES_BY_QUESTION.items()
     }
     if card.best_guess is not None:
-        answers["options_alone"] += f" Always giving the commonest right letter scores {card.best_guess:.1%}."
+        guess = _("Always giving the commonest right letter scores {share:.1%}.", share=card.best_guess)
+        answers["options_alone"] += f" {guess}"
     return [
-        ("How was it measured?", how_checked(card)),
+        (N_("How was it measured?"), how_checked(card)),
         *((QUESTIONS[at], said) for at, said in answers.items()),
     ]
 
@@ -94,19 +117,28 @@ def four_questions(card: ScoreCard) -> list[tuple[str, str]]:
 def method_facts(card: ScoreCard) -> list[tuple[str, str]]:
     method = card.method
     sampling = {
-        model: ", ".join(f"{name} {json.dumps(value)}" for name, value in parameters.items())
-        or "the defaults"
+        model: with_commas(f"{name} {_parameter(value)}" for name, value in parameters.items())
+        if parameters
+        else _("the defaults")
         for model, parameters in method.sampling.items()
     }
     alike = len(set(sampling.values())) == 1 and len(sampling) == len(card.scores)
     facts = {
-        "Template": method.template,
-        "Shots": None if method.shots is None else str(method.shots),
-        "Answer read": _READ.get(method.read or ""),
-        "Sampling": next(iter(sampling.values())) if alike else "; ".join(map(": ".join, sampling.items())),
-        "Checksum of the set": method.checksum,
+        N_("Template"): method.template,
+        # Translators: how many solved examples come before each question.
+        N_("Shots"): None if method.shots is None else str(method.shots),
+        # Translators: how the answer was read: "from the reply", or "the likeliest option".
+        N_("Answer read"): translated(_READ.get(method.read or "", "")),
+        N_("Sampling"): next(iter(sampling.values()))
+        if alike
+        else "; ".join(map(": ".join, sampling.items())),
+        N_("Checksum of the set"): method.checksum,
     }
-    return [(name, value or "not known") for name, value in facts.items()]
+    return [(name, value or _("not known")) for name, value in facts.items()]
+
+
+def _parameter(value: object) -> str:
+    return f'"{_(NOT_SHOWN)}"' if value == NOT_SHOWN else json.dumps(value)
 
 
 def suspicion(suspect: SuspectKey) -> str:

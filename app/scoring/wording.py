@@ -1,5 +1,6 @@
 """The sentences for what scoring reports."""
 
+from app.languages import N_
 from app.notices import Wording
 
 _PROMPT = "The prompt {prompt_id:quote}"
@@ -14,12 +15,16 @@ SCORING_WORDING = Wording(
         "or more right. Add harder prompts.",
         "too_small": "This set is too small to tell {models:list} apart: on {prompts:count prompt}, their "
         "difference is known only to within {points:.1f} points.",
-        "few_prompts": "This set is too small for a precise score: it has {prompts:count prompt}.",
-        "unanswered": "{models[0]} has no answer to {prompts:count prompt}, which its score leaves out.",
-        "many_unreadable": "{share:.0%} of the answers of {models[0]} could not be read, and count as wrong. "
-        "Look at a few: they may have been cut short.",
-        "short_of_samples": "Failed calls left {models[0]} with under {k} samples on {prompts:count prompt}, "
-        "which its pass@{k} leaves out.",
+        "few_prompts": N_("This set is too small for a precise score: it has {prompts:count prompt}."),
+        "unanswered": N_("{models[0]} has no answer to {prompts:count prompt}, which its score leaves out."),
+        "many_unreadable": N_(
+            "{share:.0%} of the answers of {models[0]} could not be read, and count as wrong. "
+            "Look at a few: they may have been cut short."
+        ),
+        "short_of_samples": N_(
+            "Failed calls left {models[0]} with under {k:count sample} on {prompts:count prompt}, "
+            "which its pass@{k} leaves out."
+        ),
         "keys_like_numbers": "Keys that may be numbers are compared as text, in {prompts:count prompt}, "
         "such as {value:quote} in the prompt {prompt_id:quote}. Write a number as in -1234.5.",
         "unkeyed": "Left out for having no key: {prompts:count prompt}.",

@@ -8,6 +8,7 @@ from fastapi import Depends, Query, Request
 
 from app.auth import has_role, refusal
 from app.errors import Unauthorized
+from app.languages import _
 from app.leaderboard import PAGES
 from app.rating import Method, Ranks
 from app.text import storable
@@ -84,7 +85,7 @@ def read_admin(request: Request, arena: ArenaDep) -> bool:
     is_admin = has_role(request, "viewer")
     if not (is_admin or arena.config.ratings.public):
         raise refusal(
-            request, Unauthorized("This arena shows its leaderboard to admins only. Sign in at /admin.")
+            request, Unauthorized(_("This arena shows its leaderboard to admins only. Sign in at /admin."))
         )
     return is_admin
 

@@ -11,6 +11,8 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.catalog import PublicModel
+from app.languages import ENGLISH, speaking
+from app.score_files.words import NOT_SHOWN
 from app.scoring import ScoreCard
 from app.studies.records import entrants_in
 from app.studies.scores.findings import grader_of
@@ -85,7 +87,8 @@ class PublishedCards:
 
         if card := kept():
             return card
-        with self._making:
+        # Readers of every language share the card.
+        with self._making, speaking(ENGLISH):
             if (card := kept()) is None:
                 scores = scores_of(session, study)
                 assert scores is not None
@@ -119,6 +122,6 @@ def _cut_to(card: ScoreCard, model: PublicModel) -> ScoreCard:
 def _sampling(params: Mapping[str, Any]) -> dict[str, Any]:
     """Other text among a model's parameters can name its provider, or an account, and is not shown."""
     return {
-        name: value if isinstance(value, int | float) or name in _WORDED_SAMPLING else "not shown"
+        name: value if isinstance(value, int | float) or name in _WORDED_SAMPLING else NOT_SHOWN
         for name, value in params.items()
     }

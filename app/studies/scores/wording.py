@@ -1,6 +1,7 @@
 """The sentences for what scoring a study can report, with those of the checks."""
 
 from app.formats import FileWording
+from app.languages import N_
 from app.score_files import SCORE_WORDING
 from app.studies.wording import STUDY_WORDING
 
@@ -18,7 +19,7 @@ _OWN = {
     "that has a key too needs {control[check]} set to rubric.",
     "too_many_criteria": "The rubric of the prompt {prompt_id:quote} has {criteria:,} lines, each of which "
     "is a criterion. A judge takes {limit}. Drop that prompt's key, or shorten its rubric in a new study.",
-    "keys_changed": "Admins have changed keys of this set: {corrected:,} corrected, {dropped:,} dropped.",
+    "keys_changed": N_("Admins have changed keys of this set: {corrected:,} corrected, {dropped:,} dropped."),
     "k_left_out": "pass@{k} is left out, since an entrant has fewer samples than that.",
     "nothing_to_probe": "{study} has no answers yet, and probes are compared with those. Get them with "
     "{control[resume]}.",
