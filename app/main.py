@@ -28,6 +28,7 @@ from app.admin import (
     study_rubrics,
     study_scores,
     study_setup,
+    topic_pages,
 )
 from app.admin import battle_pages as admin_battles
 from app.admin import data as admin_data
@@ -78,6 +79,7 @@ ROUTERS = [
     overview.router,
     model_pages.router,
     admin_battles.router,
+    topic_pages.router,
     study_setup.router,
     study_copies.router,
     admin_battles.files_router,

@@ -23,8 +23,9 @@ from app.studies.losses import tags_of
 from app.studies.rubrics import grades_of
 from app.studies.scores import Scoring, change_in_force, grader_of
 from app.text import storable
+from app.vocabulary import categories_in
 from app.voters import PlatformId, Voter
-from app.votes import Cohort, Exclusion, Vote
+from app.votes import Cohort, Exclusion, Vote, VoteTopics
 
 # By the name that the admin is shown. None where the thing does not exist.
 Facts = dict[str, Any] | None
@@ -148,6 +149,12 @@ def _vote(session: Session, number: str, fields: Fields) -> Facts:
     return {"left_out_since": session.scalar(in_force)}
 
 
+def _topics(session: Session, number: str, fields: Fields) -> Facts:
+    """Not the model's, which an admin's word overrides anyway."""
+    corrected = session.scalar(select(VoteTopics.corrected).filter_by(vote_id=int(number)))
+    return {"corrected_topics": None if corrected is None else ", ".join(categories_in(corrected)) or "none"}
+
+
 def _cohorts(session: Session, _: str, fields: Fields) -> Facts:
     made, restored = session.execute(select(func.max(Cohort.created_at), func.max(Cohort.undone_at))).one()
     return {"last_cohort_left_out": made, "last_cohort_restored": restored}
@@ -197,6 +204,7 @@ SUBJECTS = [
     FormSubject(r"studies/([^/]+)/", _of_study()),
     FormSubject(r"data/releases/([^/]+)/", _release),
     FormSubject(rf"data/imports/{_ID}/", _import),
+    FormSubject(r"topics/votes/([0-9]{1,18})$", _topics),
     FormSubject(r"integrity/voters/([^/]+)", _voter),
     FormSubject(r"integrity/votes/([0-9]{1,18})$", _vote),
     FormSubject(r"integrity/(cohorts)$", _cohorts),

@@ -21,6 +21,7 @@ SECTIONS = [
     ("Overview", "/admin"),
     ("Models", "/admin/models"),
     ("Battles", "/admin/battles"),
+    ("Topics", "/admin/topics"),
     ("Integrity", "/admin/integrity"),
     ("Studies", "/admin/studies"),
     ("Data", "/admin/data"),
@@ -60,6 +61,8 @@ def page(
     whole = "hx-request" not in request.headers
     member = getattr(request.state, "member", None)
     sections = [each if may(member, each[1]) else _INSTEAD.get(each[0], each) for each in SECTIONS]
+    if get_arena(request).config.topics is None:
+        sections.remove(("Topics", "/admin/topics"))
     frame = {
         "member": member,
         "admin": member and member.name,

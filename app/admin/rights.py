@@ -35,6 +35,8 @@ NEEDS: dict[str, tuple[Role | None, Role | None]] = {
     "/battles/{battle_id}": ("admin", "admin"),
     "/battles/{battle_id}/copy": (None, "admin"),
     "/attachments/{attachment_id}": ("viewer", None),  # a study's; the route keeps a voter's for admins
+    "/topics": ("viewer", None),  # the route keeps the battles on it for admins
+    "/topics/votes/{vote_id}": (None, "admin"),
     "/integrity": ("viewer", None),
     "/integrity/audit": (None, "admin"),
     "/integrity/voters": ("viewer", None),

@@ -27,7 +27,7 @@ from app.texts import (
     erase_texts,
     withdraw_copies,
 )
-from app.vocabulary import OUTCOMES, Winner
+from app.vocabulary import OUTCOMES, Winner, categories_in
 from app.voters import (
     Visitor,
     Voter,
@@ -37,7 +37,7 @@ from app.voters import (
     find_voter,
     own_platform_ids,
 )
-from app.votes import LIVE_SOURCE_ID, Vote, told_reason
+from app.votes import LIVE_SOURCE_ID, TOPICS, Vote, VoteTopics, told_reason
 
 PAGE_SIZE = 20
 _EXCERPT = 200
@@ -76,6 +76,7 @@ class Download(BaseModel):
     battles: list[BattleView]
     set_aside_prompts: dict[str, list[str]]
     attachments: dict[str, str] = Field({}, description="By id: the text, or an image as a `data:` URL.")
+    topics: dict[str, list[str]] = Field({}, description="By battle: the model-labelled topics of its vote.")
     platform_ids: list[str] = []
     accepted_terms: dict[str, datetime] = Field(
         {}, description="When each version of the terms was accepted."
@@ -192,6 +193,8 @@ def download(arena: Arena, visitor: Visitor) -> Download:
                 set_aside[battle.id] = prompts
         files = session.scalars(select(Attachment).filter_by(voter_id=voter.id)).all()
         attachments = {each.id: as_text(each) for each in files}
+        labelled = select(Battle.id, TOPICS).join(VoteTopics, VoteTopics.vote_id == Battle.vote_id)
+        topics = session.execute(labelled.where(Battle.voter_id == voter.id, TOPICS != "")).all()
         accepted = accepted_terms(session, visitor)
     return Download(
         voter=voter.pseudonym,
@@ -199,6 +202,7 @@ def download(arena: Arena, visitor: Visitor) -> Download:
         battles=battles,
         set_aside_prompts=set_aside,
         attachments=attachments,
+        topics={battle_id: categories_in(cell) for battle_id, cell in topics},
         platform_ids=ids,
         accepted_terms=accepted,
     )

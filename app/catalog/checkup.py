@@ -30,7 +30,7 @@ MODELS_AT_ONCE = 8
 
 @dataclass(frozen=True)
 class Finding:
-    check: Literal["config", "database", "models", "model", "alerts"]
+    check: Literal["config", "database", "models", "model", "alerts", "topics"]
     name: str
     status: Literal["ok", "warning", "failed"]
     detail: str
@@ -52,6 +52,9 @@ def check_arena(names: Sequence[str] | None = None) -> Iterator[Finding]:
     if names is None and len(models) < 2:
         detail = f"A battle takes two models, and there {'is one' if models else 'are none'}."
         yield Finding("models", "Models", "failed", detail, "Add [[models]]: `arena init -` shows how.")
+    if (topics := settings.config.topics) and topics.model not in models:
+        detail = f"topics.model is {topics.model!r}, and no model has that name."
+        yield Finding("topics", "Topics", "failed", detail, f"Name one of: {', '.join(models) or 'none'}.")
     for name in names or ():
         if name not in models:
             raise NotFound(f"No model is named {name!r}. The models are: {', '.join(models) or 'none'}.")

@@ -130,15 +130,11 @@ class Pages:
         if wanted := self._filters.category:
             if self.has_topics and topic_named(wanted):
                 cells = filter(None, self._session.scalars(select(TOPICS).distinct()))
-                column, parts = (
-                    "topics",
-                    {cell: board_categories(join_topics(None, cell) or "") for cell in cells},
-                )
+                column = "topics"
+                parts = {cell: board_categories(join_topics(None, cell) or "") for cell in cells}
             else:
-                column, parts = (
-                    "category",
-                    {cell: board_categories(cell) for cell in self._distinct(Vote.category)},
-                )
+                column = "category"
+                parts = {cell: board_categories(cell) for cell in self._distinct(Vote.category)}
             names = matching("category", board_category(wanted), set[str]().union(*parts.values()))
             labels[column] = [cell for cell in parts if parts[cell] & names]
         return labels

@@ -12,7 +12,7 @@ from app.languages import ENGLISH, N_, _, current_language, local, ngettext
 from app.leaderboard.figures import Figures
 from app.notices import with_commas
 from app.rating import Method
-from app.vocabulary import plain_name
+from app.vocabulary import plain_name, topic_named
 from app.votes import Slice
 
 METHOD_NAMES: dict[Method, str] = {
@@ -44,18 +44,24 @@ def board_title(method: Method, of: Slice) -> str:
 
 def filters_title(filters: Mapping[str, str | bool]) -> str:
     """English, which the API and the logs speak too, has the values as they are typed."""
-    as_typed = current_language().code == "en"
-    parts = [
-        _(_FILTERS[name], value=value if as_typed else filter_value(name, str(value)))
-        for name, value in filters.items()
-    ]
+    parts = [_filter_title(name, str(value)) for name, value in filters.items()]
     return with_commas(parts) if parts else ""
+
+
+def _filter_title(name: str, value: str) -> str:
+    if name == "category" and (topic := topic_named(value)):
+        # Translators: a model, not a person, chose which votes belong to this topic.
+        return _("topic {topic} (model-labelled)", topic=topic)
+    return _(_FILTERS[name], value=value if current_language().code == "en" else filter_value(name, value))
 
 
 def filter_value(name: str, value: str) -> str:
     """What a reader calls one of a filter's values."""
     if name == "language":
         return _language_name(value)
+    if name == "category" and (topic := topic_named(value)):
+        # Translators: a topic's name. A model, not a person, chose which votes belong to it.
+        return _("{topic} (model-labelled)", topic=topic)
     return plain_name("category", value) if name == "category" else value
 
 

@@ -28,6 +28,7 @@ from tests.support.battle_page import ask, button
 from tests.support.crowds import Crowd, store_live
 from tests.support.fake_provider import Failure, Gate, Script
 from tests.support.stored_votes import add_votes
+from tests.support.topics import topics_section
 from tests.support.voting import finish, play, start
 from tests.support.walk import REFUSALS, Walk
 
@@ -71,6 +72,7 @@ def arena(make_arena, tmp_path):
         site=own | {"logo": logo, "languages": ["en"], "embed_origins": ["https://www.example.org"]},
         battles={"named_mode": "everyone", "rest_after_failures": 100},
         ratings=datasets.QUICK_RATINGS,
+        topics=topics_section(),
     )
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import httpx
+from sqlalchemy import select
 
 from app.auth import accounts
 from app.catalog.manage import current_version, editing
@@ -21,6 +22,8 @@ from app.releases.publishing import keep_release
 from app.studies import scores
 from app.studies.runs.answering import Answering
 from app.studies.runs.runner import run_work
+from app.texts import Battle
+from app.votes import VoteTopics
 from tests.support.admins import ADMIN_NAME, admin_session, sign_in_client
 from tests.support.datasets import cut_off_release, load, numbered, stored_task
 from tests.support.fake_provider import Failure, FakeProvider, Gate
@@ -39,6 +42,7 @@ from tests.support.studies import (
     scripted_grader,
     uploaded_study,
 )
+from tests.support.topics import voted
 from tests.support.voting import API, finish, play, start
 from tests.support.waiting import wait_for
 
@@ -499,6 +503,17 @@ def erase_platform_ids(world):
         cast_votes(world.arena, paid_token(world.arena, votes_each=1), "another", platform_id="second")
 
     return Case(rated(world), "/forget", meanwhile=another_comes)
+
+
+@case("/admin/topics/votes/{vote_id}")
+def correct_topics(world):
+    vote = voted(world.arena, "May I?")
+    with world.arena.db.write() as session:
+        session.add(VoteTopics(vote_id=vote, assigned="law|travel", revision=1))
+        battle = session.scalar(select(Battle.id))
+    return Case(
+        f"/admin/battles/{battle}", f"/votes/{vote}", typed={"topics": "law"}, stale={"topics": "travel"}
+    )
 
 
 @case("/admin/studies/{name}/answers/{number}/tags")

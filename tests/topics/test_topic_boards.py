@@ -11,6 +11,7 @@ from app.releases.verifier import verify_release
 from app.topics import correct_topics, label_all
 from app.vote_files import FileSelection, load_votes
 from app.votes import Slice
+from tests.support.admins import logged_actions, sign_in_client
 from tests.support.datasets import load
 from tests.support.topics import TOPICS, by_keyword, labels, topics_section, voted
 
@@ -85,3 +86,31 @@ def test_a_release_has_the_topics_boards_and_verifies(arena, tmp_path):
     assert live.id in [each.id for each in snapshots]
     with zipfile.ZipFile(path) as archive:
         assert TOPICS["law"] in archive.read("README.md").decode()
+
+
+@pytest.mark.only("sqlite")
+def test_a_topics_board_is_marked_on_its_page_and_in_its_json(arena, client):
+    refit(arena)
+    found = client.get("/api/v1/leaderboard", params={"category": "topic:law"}).json()
+    assert found["topic"] == {"name": "law", "description": TOPICS["law"], "model_labelled": True}
+    assert (found["model_labelled"], found["votes"]["counted"]) == (False, 5)
+    assert client.get("/api/v1/leaderboard").json()["topic"] is None
+    page = client.get("/leaderboard", params={"category": "topic:law"}).text
+    assert all(text in page for text in ("A model-labelled topic", TOPICS["law"], "santé (model-labelled)"))
+
+
+@pytest.mark.only("sqlite")
+def test_an_admin_corrects_a_vote_in_the_console_and_a_viewer_sees_no_prompt(arena, url, admin, connect):
+    vote = min(labels(arena))
+    assert "law in a picture" in admin.get("/admin/topics").text
+    assert "law in a picture" not in admin.get("/admin/topics", params={"topic": "santé"}).text
+    seen = sign_in_client(arena, connect(url), "vi", "viewer").get("/admin/topics").text
+    assert TOPICS["law"] in seen and "law in a picture" not in seen
+
+    action = f"/admin/topics/votes/{vote}"
+    assert admin.post(action, data={"topics": "sport"}).status_code == 422
+    saved = admin.post(action, data={"topics": ["santé"]}, follow_redirects=True)
+    assert "Corrected by an admin" in saved.text and labels(arena)[vote] == "santé"
+    assert logged_actions(arena)[-1][2].endswith(": santé. It had: law.")
+    admin.post(action, data={"topics": ["santé"], "undo": "true"})
+    assert labels(arena)[vote] == "law"

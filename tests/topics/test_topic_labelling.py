@@ -15,6 +15,7 @@ from app.voters import Voter
 from tests.support.arenas import AURORA, BIRCH, config_for
 from tests.support.fake_provider import Failure, Gate
 from tests.support.topics import TOPICS, by_keyword, labels, quoted_text, topics_section, voted
+from tests.support.voting import play
 
 sqlite_only = pytest.mark.only("sqlite")
 
@@ -105,6 +106,15 @@ def test_two_processes_ask_once_and_a_correction_made_meanwhile_wins(arena, make
 
 
 @sqlite_only
+def test_a_voter_finds_the_topics_in_their_download(arena, fake, client):
+    JOB.run(arena)
+    fake.script("birch-9b", "law")
+    battle, _ = play(client, "Is there a law on this?")
+    JOB.run(arena)
+    assert client.get("/api/v1/me/download").json()["topics"] == {battle: ["law"]}
+
+
+@sqlite_only
 def test_a_cap_stops_it_and_another_run_goes_on(make_arena, fake):
     fake.script("birch-9b", by_keyword, usage=(1_000_000, 1))
     models = [AURORA, BIRCH | {"prices": {"input": 1, "output": 0}}]
@@ -186,6 +196,7 @@ def test_the_commands_label_imported_votes_and_correct_them(command, fake, tmp_p
     assert "has no topics" in command("topics", "label", check=False).stderr
     command.configure(config_for(fake.base_url, topics=topics_section(model="Nobody")))
     assert "No connected model is named 'Nobody'" in command("topics", "label", check=False).stderr
+    assert "topics.model is 'Nobody'" in command("doctor", check=False).stdout
 
     command.configure(config_for(fake.base_url, topics=topics_section()))
     assert "Labelled 1 vote in 1 call. Still waiting: 1." in command("topics", "label", "--limit", 1).stdout

@@ -15,6 +15,7 @@ from app.rating import Board, Method, Ranks, Resample, Settings, Standing, Style
 from app.releases import ReleaseLink
 from app.settings import Anchor
 from app.studies.reports import source_is_checked
+from app.vocabulary import topic_named
 from app.votes import OVERALL
 
 _WHY_EMPTY = Wording(
@@ -86,6 +87,12 @@ class SnapshotInfo(BaseModel):
     )
 
 
+class Topic(BaseModel):
+    name: str
+    description: str | None = Field(description="As the config has it now, or else null.")
+    model_labelled: bool = Field(description="Always true. A model chose its votes, and people cast them.")
+
+
 class Provenance(BaseModel):
     """How a board's numbers were made. It goes with every view of them."""
 
@@ -98,6 +105,7 @@ class Provenance(BaseModel):
     warnings: list[str]
     notices: list[Notice] = Field(description="The warnings as codes with values, in the same order.")
     model_labelled: bool = Field(description="The votes are a model's verdicts, not people's.")
+    topic: Topic | None = Field(description="Null unless the board is that of one of the operator's topics.")
     judge_checked: bool | None = Field(
         description="Whether this arena holds enough people's votes to measure the judge. Null for people."
     )
@@ -133,6 +141,7 @@ def provenance(reader: Reader) -> Provenance:
         )
     anchor = board.settings.anchor
     model_labelled = bool(fitted and fitted.model_labelled)
+    topic = topic_named(address.of.category)
     checked = None
     if fitted and model_labelled:
         checked = source_is_checked(reader.session, fitted.of.source)
@@ -146,6 +155,7 @@ def provenance(reader: Reader) -> Provenance:
         warnings=list(board.warnings),
         notices=list(board.notices),
         model_labelled=model_labelled,
+        topic=Topic(name=topic, description=reader.topics.get(topic), model_labelled=True) if topic else None,
         judge_checked=checked,
         side_bias=fitted.side_bias if fitted else None,
         fragility=fitted.fragility if fitted else None,

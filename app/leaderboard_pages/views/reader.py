@@ -30,6 +30,7 @@ class Reader:
 
     def __init__(self, arena: ArenaDep, address: AddressDep, is_admin: AdminAsks) -> None:
         self.config = arena.config.ratings
+        self.topics = arena.config.topics.names if arena.config.topics else {}
         self.session = arena.db.read_consistently()
         self.is_admin = is_admin
         self._asked = address
