@@ -27,7 +27,7 @@ from app.errors import NotFound, UserError
 from app.markdown import render_answer
 from app.studies.setup import places_for
 from app.text import storable
-from app.texts import UNUSED, Attachment, AttachmentView, Battle
+from app.texts import UNUSED, Attachment, AttachmentView, Battle, answers_of
 from app.vocabulary import OUTCOMES, describe_reason
 from app.voters import Visitor, VisitorDep, Voter
 from app.votes import IN_FORCE, Exclusion, Vote
@@ -115,6 +115,7 @@ def _battle_page(request: Request, visitor: Visitor, battle_id: str, *, revealed
             "own": battle.voter_id == own_voter,
             "voter": session.get_one(Voter, battle.voter_id),
             "turns": turns,
+            "answers": {turn.id: dict(zip("ab", answers_of(session, turn), strict=True)) for turn in turns},
             "files": {turn.id: list(map(AttachmentView.of, turn.attachments)) for turn in turns},
             "calls": {call.id: call for call in calls},
             "versions": {

@@ -13,7 +13,7 @@ from app.catalog import Answer, contenders_by_id
 from app.context import Arena
 from app.db import now
 from app.rating import count_style
-from app.texts import Battle, Turn, with_documents
+from app.texts import Battle, Turn, answers_of, delete_pieces, with_documents
 from app.votes import Exclusion
 
 
@@ -47,6 +47,7 @@ def complete_turn(arena: Arena, opened: OpenTurn, a: Answer, b: Answer) -> str:
         }
         battle.named_itself |= named_itself
         battle.category, battle.language = category, language
+        delete_pieces(session, turn)
         return "done"
 
 
@@ -63,9 +64,10 @@ def fail_turn(
         battle, turn = _record_calls(arena, session, opened, a, b)
         if turn is None:
             return "stopped"
-        turn.answer_a, turn.answer_b = ("", "") if failure == "reasoning_shown" else shown
         if turn.status == "answering":
-            set_aside(battle, turn, failure)
+            _end(battle, turn, failure)
+        turn.answer_a, turn.answer_b = ("", "") if failure == "reasoning_shown" else shown
+        delete_pieces(session, turn)
         if gave_away and not opened.replaceable:
             _spoil(session, battle)
         return turn.status
@@ -78,7 +80,15 @@ def _spoil(session: Session, battle: Battle) -> None:
     battle.named_itself = True
 
 
-def set_aside(battle: Battle, turn: Turn, failure: str) -> None:
+def set_aside(session: Session, battle: Battle, turn: Turn, failure: str) -> None:
+    """Ends a turn from outside, keeping the text that its own process has saved."""
+    session.execute(select(Turn.id).filter_by(id=turn.id).with_for_update())  # after any save under way
+    turn.answer_a, turn.answer_b = answers_of(session, turn)
+    _end(battle, turn, failure)
+    delete_pieces(session, turn)
+
+
+def _end(battle: Battle, turn: Turn, failure: str) -> None:
     turn.status = "stopped" if failure == "stopped" else "failed"
     turn.failure, turn.finished_at = failure, now()
     battle.status = "ready" if battle.completed_turns else "failed"
@@ -90,7 +100,7 @@ def answering_turn(session: Session, battle_id: str) -> Turn | None:
 
 def interrupt(arena: Arena, session: Session, battle: Battle, turn: Turn) -> None:
     """Fails a turn whose process has died, keeping what that last saved."""
-    set_aside(battle, turn, "interrupted")
+    set_aside(session, battle, turn, "interrupted")
     seen = {battle.version_a_id: turn.answer_a, battle.version_b_id: turn.answer_b}
     models = contenders_by_id(arena, session, list(seen)) if battle.completed_turns else {}
     prompts = [with_documents(each.prompt, each.attachments) for each in turns_of(session, battle.id)]

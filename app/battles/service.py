@@ -126,7 +126,7 @@ class VoterBattles:
                 battle.skipped_at = battle.skipped_at or now()
             if (turn := answering_turn(session, battle_id)) is None:
                 return None
-            set_aside(battle, turn, "stopped")
+            set_aside(session, battle, turn, "stopped")
             return turn.number
 
     def _is_started(self, battle_id: str) -> bool:

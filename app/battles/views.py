@@ -15,7 +15,7 @@ from app.catalog import PublicModel
 from app.context import Arena
 from app.providers import CUT_OFF
 from app.rating import Board
-from app.texts import AttachmentView, Battle, Turn
+from app.texts import AttachmentView, Battle, Turn, answers_of
 from app.vocabulary import OUTCOMES, Winner, describe_reason
 from app.voters import Visitor
 from app.votes import Vote
@@ -101,7 +101,7 @@ def view_of(
     model_a = model_b = None
     if battle.is_revealed:
         model_a, model_b = (_model(model, board) for model in models_of(session, battle))
-    views = [_turn(turn, voted) for turn in turns]
+    views = [_turn(session, turn, voted) for turn in turns]
     kept = [view for view in views if view.status in ("done", "answering")]
     return BattleView(
         id=battle.id,
@@ -120,14 +120,15 @@ def view_of(
     )
 
 
-def _turn(turn: Turn, voted: bool) -> TurnView:
+def _turn(session: Session, turn: Turn, voted: bool) -> TurnView:
+    a, b = answers_of(session, turn)
     return TurnView(
         number=turn.number,
         status=turn.status,
         prompt=turn.prompt,
         attachments=list(map(AttachmentView.of, turn.attachments)),
-        a=turn.answer_a,
-        b=turn.answer_b,
+        a=a,
+        b=b,
         cut_off_a=turn.finish_a in CUT_OFF,
         cut_off_b=turn.finish_b in CUT_OFF,
         reasoning_a=turn.reasoning_a or None if voted else None,

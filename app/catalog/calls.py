@@ -1,5 +1,6 @@
 """Calls a model, and records what it cost and how it went."""
 
+import asyncio
 import logging
 import time
 from collections.abc import Sequence
@@ -40,10 +41,16 @@ def safety_identifier(arena: Arena, voter_id: int) -> str:
 class Answer:
     """One model's answer as it arrives. `run` fills it; it can be read meanwhile, and recorded after."""
 
-    def __init__(self, contender: Contender, messages: Sequence[Message], user: str | None = None) -> None:
+    def __init__(
+        self,
+        contender: Contender,
+        messages: Sequence[Message],
+        user: str | None = None,
+        reading: asyncio.Event | None = None,
+    ) -> None:
         self.contender = contender
         self.messages = messages
-        self.request = replace(contender.request(messages), user=user)
+        self.request = replace(contender.request(messages), user=user, reading=reading)
         self.receipt = Receipt()
         self.pieces: list[str] = []
         self.length = 0

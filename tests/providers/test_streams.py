@@ -238,3 +238,23 @@ def test_two_hundred_streams_are_open_at_once(fake):
 def test_importing_the_package_loads_no_heavy_library():
     code = "import sys, app.providers; print({'aiohttp', 'ctranslate2', 'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_stream_is_left_unread_until_it_is_wanted_and_that_is_no_silence(fake, protocol):
+    gate, reading = Gate(after=1), asyncio.Event()
+    fake.script("m", "One two three four", chunk_size=4, gate=gate)
+
+    async def run():
+        request = Request("m", HELLO, reading=reading, deadlines=Deadlines(silence=0.2))
+        async with opened(fake, protocol) as provider:
+            stream = provider.stream(request, Receipt())
+            assert await anext(stream) == Text("One ")
+            following = asyncio.ensure_future(anext(stream))
+            await asyncio.sleep(0)
+            gate.open()
+            assert not (await asyncio.wait([following], timeout=0.3))[0]
+            reading.set()
+            return [await following, *[event async for event in stream]]
+
+    *texts, finished = asyncio.run(run())
+    assert ("".join(event.text for event in texts), finished.reason) == ("two three four", "done")

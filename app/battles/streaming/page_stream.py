@@ -50,7 +50,8 @@ async def battle_events(
         return a.partials(update.a) + b.partials(update.b)
 
     async for update in updates:
-        if update.end or update.cursor.turn != turn:  # Another tab may have moved on to a later turn.
+        # Text that is over comes with the whole battle. And another tab may have moved on to a later turn.
+        if update.end or update.is_over or update.cursor.turn != turn:
             break
         is_long = len(update.a) + len(update.b) > _MOST_CHARACTERS_ON_THE_LOOP
         html = await run_in_threadpool(both, update) if is_long else both(update)

@@ -2,43 +2,28 @@
 
 import asyncio
 import logging
-import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Integer, Text, bindparam, func, select, update
+from sqlalchemy import bindparam, update
 
 from app.battles.opening import OpenTurn
+from app.battles.streaming.clock import keep_pacing
 from app.battles.streaming.turn import RunningTurn
 from app.context import Arena
 from app.db import DATABASE_TROUBLE, now
-from app.texts import Turn
+from app.texts import Turn, save_pieces
 
 log = logging.getLogger(__name__)
-TICK_SECONDS = 0.1
-# A crowd gets fewer and longer updates, since most of their cost does not depend on their length.
-CROWD = 20
-CROWDED_TICK_SECONDS = 0.2
 SAVE_SECONDS = 0.5
 _LAST_STORE_SECONDS = 5
-
-# Appends from a stated position, so that repeating a save whose commit went unacknowledged does no harm.
-_APPEND = (
+_HEARTBEAT = (
     update(Turn)
-    .where(
-        Turn.battle_id == bindparam("battle"), Turn.number == bindparam("turn"), Turn.status == "answering"
-    )
-    .values(
-        answer_a=func.substr(Turn.answer_a, 1, bindparam("kept", type_=Integer)).concat(
-            bindparam("a", type_=Text)
-        ),
-        answer_b=func.substr(Turn.answer_b, 1, bindparam("kept", type_=Integer)).concat(
-            bindparam("b", type_=Text)
-        ),
-        heartbeat_at=bindparam("at"),
-    )
+    .where(Turn.id.in_(bindparam("turns")), Turn.status == "answering")
+    .values(heartbeat_at=bindparam("at"))
+    .returning(Turn.battle_id, Turn.number)
 )
 
 
@@ -68,7 +53,8 @@ class RunningTurns:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Leaving the block lets the answers under way finish, for as long as the config allows."""
-        clocks = [asyncio.create_task(self._keep_pacing()), asyncio.create_task(self._keep_saving())]
+        pacing = keep_pacing(lambda: [entry.turn for entry in self._entries.values()])
+        clocks = [asyncio.create_task(pacing), asyncio.create_task(self._keep_saving())]
         try:
             yield
         finally:
@@ -83,15 +69,6 @@ class RunningTurns:
         if self._entries:
             await asyncio.wait([entry.task for entry in self._entries.values()], timeout=seconds)
 
-    async def _keep_pacing(self) -> None:
-        while True:
-            started = time.monotonic()
-            await asyncio.sleep(TICK_SECONDS if len(self._entries) <= CROWD else CROWDED_TICK_SECONDS)
-            # A late tick releases more, or a busy process would fall further behind with each.
-            seconds = time.monotonic() - started
-            for entry in self._entries.values():
-                entry.turn.tick(seconds)
-
     async def _keep_saving(self) -> None:
         while True:
             await asyncio.sleep(SAVE_SECONDS)
@@ -104,25 +81,32 @@ class RunningTurns:
 
     async def _save(self) -> None:
         """Store the released text and a heartbeat, and end the turns that another process has stopped."""
-        entries, at = dict(self._entries), now()
+        entries = dict(self._entries)
         if not entries:
             return
-        rows, reached = [], {}
+        pieces: dict[tuple[str, int], dict[str, Any]] = {}
+        ticks = {}
         for key, entry in entries.items():
-            a, b = entry.turn.shown(entry.saved_ticks)
-            rows.append(
-                {"battle": key[0], "turn": key[1], "kept": entry.saved_position, "a": a, "b": b, "at": at}
-            )
-            reached[key] = len(entry.turn.released), entry.turn.pacer.position
-        wanted = await asyncio.to_thread(self._append, rows)
+            turn = entry.turn
+            a, b = turn.shown(entry.saved_ticks)
+            place = {
+                "turn_id": turn.opened.id,
+                "starts_at": entry.saved_position,
+                "ends_at": turn.pacer.position,
+            }
+            pieces[key], ticks[key] = place | {"a": a, "b": b}, len(turn.released)
+        wanted = await asyncio.to_thread(self._append, pieces)
         for key, entry in entries.items():
-            entry.saved_ticks, entry.saved_position = reached[key]
+            entry.saved_ticks, entry.saved_position = ticks[key], pieces[key]["ends_at"]
             if key not in wanted:
                 entry.turn.end("stopped")
 
-    def _append(self, rows: Sequence[dict[str, Any]]) -> set[tuple[str, int]]:
+    def _append(self, pieces: dict[tuple[str, int], dict[str, Any]]) -> set[tuple[str, int]]:
+        """Returns the turns that go on, by battle and number, since SQLite reuses an erased row's id."""
         with self._arena.db.write() as session:
-            connection = session.connection()
-            connection.execute(_APPEND, rows)
-            answering = select(Turn.battle_id, Turn.number).where(Turn.status == "answering")
-            return {(battle_id, number) for battle_id, number in connection.execute(answering)}
+            asked = {"turns": [piece["turn_id"] for piece in pieces.values()], "at": now()}
+            wanted = {(battle, number) for battle, number in session.connection().execute(_HEARTBEAT, asked)}
+            save_pieces(
+                session, [new for key, new in pieces.items() if key in wanted and (new["a"] or new["b"])]
+            )
+            return wanted

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -43,8 +44,11 @@ class RunningTurn:
         self.arena = arena
         self.opened = opened
         self._user = safety_identifier(arena, opened.voter_id)
+        # The clock clears it in a crowd, and the answers then wait in their connections until it is set.
+        self.reading = asyncio.Event()
+        self.reading.set()
         self.sides = [
-            Side(Answer(*side, self._user))
+            Side(Answer(*side, self._user, self.reading))
             for side in zip(opened.contenders, opened.conversations, strict=True)
         ]
         self.pacer = Pacer(wait_until_complete=arena.config.battles.pacing == "when_complete")
@@ -56,13 +60,16 @@ class RunningTurn:
         self.changed = asyncio.Event()
         # Ends as None when all is released, or as a key of `failures.MESSAGES`.
         self._failure: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
+        self._ticked_at = time.monotonic()
         self._retractions_before_release = 0
         self._tried = list(opened.contenders)
         self._recording: list[asyncio.Task[None]] = []
         self._choosing = asyncio.Lock()
 
-    def tick(self, seconds: float) -> None:
-        """Release the next text of both sides."""
+    def tick(self) -> None:
+        """Release the next text of both sides. A late tick releases more, or it would never catch up."""
+        last, self._ticked_at = self._ticked_at, time.monotonic()
+        seconds = max(self._ticked_at - last, 0.001)
         a, b = (side.answer for side in self.sides)
         if self._failure.done() or a.error or b.error:
             return
@@ -136,7 +143,7 @@ class RunningTurn:
                 if successor is None:
                     self.end("unavailable")
                     return
-                self.sides[index] = Side(Answer(successor, answer.messages, self._user))
+                self.sides[index] = Side(Answer(successor, answer.messages, self._user, self.reading))
                 # In a task of its own, so that neither a stop nor a database that has gone loses its cost.
                 self._recording.append(asyncio.create_task(_patiently(partial(self._record, answer))))
         except Exception:

@@ -8,13 +8,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fastapi.concurrency import run_in_threadpool
-from sqlalchemy import func, select
 
 from app.battles.lost_turns import fail_if_lost, is_quiet
 from app.battles.streaming.turn import RunningTurn
 from app.context import Arena
 from app.db import DATABASE_TROUBLE
-from app.texts import Turn
+from app.texts import read_saved
 
 POLL_SECONDS = 0.25
 # Proxies close a connection that stays silent, and a model may think for minutes. A page takes
@@ -46,6 +45,8 @@ class Update:
     b: str = ""
     # In the last update, which has no text: the turn's stored status, "done", "failed" or "stopped".
     end: str | None = None
+    # The turn had ended before this text was read, so the next update is the last.
+    is_over: bool = False
 
 
 async def watch_running(turn: RunningTurn, position: int) -> AsyncIterator[Update]:
@@ -78,7 +79,7 @@ async def watch_stored(arena: Arena, battle_id: str, cursor: Cursor) -> AsyncIte
             status, a, b = "answering", "", ""
         if a or b or time.monotonic() - last_sent > KEEP_ALIVE_SECONDS:
             cursor, last_sent = Cursor(cursor.turn, cursor.position + max(len(a), len(b))), time.monotonic()
-            yield Update(cursor, a, b)
+            yield Update(cursor, a, b, is_over=status != "answering")
         if status != "answering":
             yield Update(cursor, end=status)
             return
@@ -86,13 +87,10 @@ async def watch_stored(arena: Arena, battle_id: str, cursor: Cursor) -> AsyncIte
 
 
 def _read_on(arena: Arena, battle_id: str, cursor: Cursor) -> tuple[str, str, str]:
-    rest = (func.substr(answer, cursor.position + 1) for answer in (Turn.answer_a, Turn.answer_b))
-    query = select(Turn.status, Turn.heartbeat_at, *rest).filter_by(battle_id=battle_id, number=cursor.turn)
     with arena.db.read() as session:
-        row = session.execute(query).first()
-    if row is None:  # erased
+        saved = read_saved(session, battle_id, *cursor)
+    if saved is None:  # erased
         return "stopped", "", ""
-    status, heartbeat_at, a, b = row
-    if status == "answering" and is_quiet(heartbeat_at):
+    if saved.status == "answering" and is_quiet(saved.heartbeat_at):
         fail_if_lost(arena, battle_id)
-    return status, a, b
+    return saved.status, saved.a, saved.b

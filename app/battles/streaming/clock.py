@@ -1,0 +1,54 @@
+"""Decides when the turns of this process read their models, and release text.
+
+Most of what a read or an update costs does not depend on its length. So a crowd gets fewer and longer ones,
+and a crowd that is too large for the process gets as few as it takes.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+
+from app.battles.streaming.turn import RunningTurn
+
+TICK_SECONDS = 0.1
+CROWD = 20
+CROWDED_TICK_SECONDS = 0.2
+# A crowd is served in groups. After each, votes and new battles get at least this share of its time.
+GROUP = 25
+REST = 0.5
+# Turns of the event loop that take waiting bytes through TLS to an answer, or released text to its streams.
+_LOOP_TURNS = 4
+
+
+async def keep_pacing(running: Callable[[], list[RunningTurn]]) -> None:
+    while True:
+        turns = running()
+        if len(turns) <= CROWD:
+            for turn in turns:
+                turn.reading.set()
+                turn.tick()
+            await asyncio.sleep(TICK_SECONDS)
+            continue
+        for start in range(0, len(turns), GROUP):
+            group = turns[start : start + GROUP]
+            spent = await _serve(group)
+            share = CROWDED_TICK_SECONDS * len(group) / len(turns)
+            await asyncio.sleep(max(share - spent, spent * REST))
+
+
+async def _serve(group: Sequence[RunningTurn]) -> float:
+    """Reads just before it releases, so that waiting to be read adds no lag. Returns the seconds taken."""
+    started = time.monotonic()
+    for turn in group:
+        turn.reading.set()
+        turn.reading.clear()
+    await _let_others_run()
+    for turn in group:
+        turn.tick()
+    await _let_others_run()
+    return time.monotonic() - started
+
+
+async def _let_others_run() -> None:
+    for _ in range(_LOOP_TURNS):
+        await asyncio.sleep(0)
