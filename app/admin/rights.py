@@ -92,7 +92,8 @@ NEEDS: dict[str, tuple[Role | None, Role | None]] = {
     "/data/tokens/{token_id}/revoke": (None, "admin"),
 }
 # Those with fewer parameters first, so that /models/new is not taken for a model's page.
-_PATTERNS = [(compile_path(f"/admin{path}")[0], path) for path in sorted(NEEDS, key=lambda p: p.count("{"))]
+_ROUTES = sorted((f"/admin{path}" for path in NEEDS), key=lambda route: route.count("{"))
+_PATTERNS = [(compile_path(route)[0], route) for route in _ROUTES]
 
 
 def listed_role(method: str, route_path: str) -> Role | None:

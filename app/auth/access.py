@@ -11,6 +11,7 @@ from app.auth.rate_limits import RateLimit, network_of, require_room, spend
 from app.auth.roles import Member, Role
 from app.auth.sessions import signed_in_member
 from app.errors import NotFound, TooMany, UserError
+from app.languages import N_
 from app.web import get_arena
 
 TOKEN_ADMIN = "ARENA_ADMIN_TOKEN"
@@ -18,7 +19,7 @@ SIGN_IN_PATH = "/sign-in"
 RESEARCHER_PREFIX = "par_"
 # For one kind of token at one address. A limit across addresses would let a stranger lock a right token out.
 WRONG_TOKENS = RateLimit(
-    "wrong_token", 30, 900, "Too many wrong tokens or links came from your address. Try again in {wait}."
+    "wrong_token", 30, 900, N_("Too many wrong tokens or links came from your address. Try again in {wait}.")
 )
 
 Found = TypeVar("Found")
@@ -94,12 +95,3 @@ def _try_bearer(request: Request) -> str | None:
         return None
     except DBAPIError:  # /metrics has to tell of that outage
         return found
-
-
-def admin_name(request: Request) -> str | None:
-    member = member_of(request)
-    return member.name if member and member.role == "admin" else None
-
-
-def has_token(request: Request, expected: str | None) -> bool:
-    return environment_token(request) == "metrics"

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy.orm import Session
 from starlette.types import Message, Receive, Scope, Send
 
-from app.auth import admin_name, bearer_token
+from app.auth import RESEARCHER_PREFIX, Role, bearer_token, member_of, refusal, try_token
 from app.context import Arena
 from app.db import now, patient
 from app.errors import Forbidden, NotFound, TooMany, Unauthorized
@@ -44,21 +44,28 @@ _NEEDS_ACCESS = "This is for admins and researchers. Send your token as a bearer
 @dataclass(frozen=True)
 class Access:
     name: str
-    is_admin: bool
+    # None for a researcher.
+    role: Role | None
     reads_texts: bool
 
 
 def find_access(request: Request) -> Access | None:
-    if name := admin_name(request):
-        return Access(name, is_admin=True, reads_texts=True)
-    token = bearer_token(request) or request.cookies.get(TOKEN_COOKIE)
-    record = use_token(get_arena(request), token) if token else None
-    return Access(record.name, is_admin=False, reads_texts=record.reads_texts) if record else None
+    if (member := member_of(request)) and member.is_at_least("analyst"):
+        return Access(member.name, member.role, reads_texts=True)
+    token = bearer_token(request) or request.cookies.get(TOKEN_COOKIE, "")
+    if not token.startswith(RESEARCHER_PREFIX):
+        return None
+    record = try_token(request, "researcher", lambda: use_token(get_arena(request), token))
+    return Access(record.name, None, record.reads_texts) if record else None
 
 
-def require_access(access: Annotated[Access | None, Depends(find_access)]) -> Access:
+def require_access(request: Request, access: Annotated[Access | None, Depends(find_access)]) -> Access:
+    if access is None and member_of(request):
+        raise Forbidden(
+            "This is for analysts and admins, and you are signed in as a viewer.", code="role_too_low"
+        )
     if access is None:
-        raise Unauthorized(_NEEDS_ACCESS)
+        raise refusal(request, Unauthorized(_NEEDS_ACCESS))
     return access
 
 
@@ -112,7 +119,7 @@ class DownloadResponse(StreamingResponse):
 def download_votes(arena: Arena, access: Access, format: Format, query: ExportQuery) -> DownloadResponse:
     if query.text and not access.reads_texts:
         raise Forbidden(_("This token is for votes without their texts. Leave `text` out, or ask the admin."))
-    if not query.mask and not access.is_admin:
+    if not query.mask and access.role != "admin":
         raise Forbidden(_("Only an admin may download texts unmasked."))
     options = ExportOptions(query.filters(), access.reads_texts and query.text is not False, query.mask)
     if not _SLOTS.acquire(blocking=False):
@@ -153,7 +160,7 @@ def download_release(arena: Arena, access: Access | None, name: str) -> Download
 
 
 def _held_from(session: Session, access: Access | None) -> set[str]:
-    return set() if access and access.is_admin else held_back(session)
+    return set() if access and access.role else held_back(session)
 
 
 def _may_read(access: Access | None, public: bool, texts: bool) -> bool:
