@@ -10,7 +10,7 @@ from app.charts.axes import linear
 from app.errors import NotFound, UserError
 from app.languages import _
 from app.leaderboard import PAGES, RECENT_ANSWERS, words
-from app.leaderboard.fitting import RULE
+from app.leaderboard.fitting import thinning_rule
 from app.leaderboard_pages.charts.gallery import (
     FULL,
     Chart,
@@ -46,7 +46,7 @@ _SHARED = {
     "share_with_interval": share_with_interval,
     "linear": linear,
     "recent_answers": RECENT_ANSWERS,
-    "thinning_rule": RULE,
+    "thinning_rule": thinning_rule,
     "overall": OVERALL,
     "full_width": FULL,
     "score_intervals": INTERVALS,

@@ -9,15 +9,22 @@ from sqlalchemy.orm import Session
 
 from app.context import Arena
 from app.db import insert, now
+from app.languages import _, ngettext
 from app.leaderboard.tables import BoardPast, BoardState, Snapshot, SnapshotDetails, SnapshotPin
 
 KEEP_ALL = timedelta(days=2)
 KEEP_DAILY = timedelta(days=90)
-RULE = (
-    f"Every snapshot is kept for {KEEP_ALL.days} days, a board's last of each day for {KEEP_DAILY.days} "
-    "days, and its last of each week for good. Pinned snapshots, such as those of a release, always stay."
-)
 _AT_ONCE = 500
+
+
+def thinning_rule() -> str:
+    every, daily = (ngettext("{n:,} day", "{n:,} days", span.days) for span in (KEEP_ALL, KEEP_DAILY))
+    return _(
+        "Every snapshot is kept for {every}, a board's last of each day for {daily}, and its last of each "
+        "week for good. Pinned snapshots, such as those of a release, always stay.",
+        every=every,
+        daily=daily,
+    )
 
 
 def pin_snapshots(session: Session, holder: str) -> dict[str, int]:

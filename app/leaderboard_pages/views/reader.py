@@ -12,7 +12,7 @@ from app.catalog import search_models
 from app.errors import NotFound
 from app.languages import _, isolated
 from app.leaderboard import BoardState, Fitted, Names, RefitState, Snapshot, read_snapshot, slice_title
-from app.leaderboard.fitting import METHODS, RULE, STATE_ID
+from app.leaderboard.fitting import METHODS, STATE_ID, thinning_rule
 from app.leaderboard_pages.views.address import Address, AddressDep, AdminAsks
 from app.notices import as_phrase
 from app.rating import Method, with_joint_ranges
@@ -181,7 +181,7 @@ class Reader:
             )
         if snapshot_id < (self.session.scalar(select(func.max(Snapshot.id))) or 0):
             gone = _("Snapshot {number} is no longer kept.", number=snapshot_id)
-            raise NotFound(f"{gone} {RULE}", code="thinned")
+            raise NotFound(f"{gone} {thinning_rule()}", code="thinned")
         raise NotFound(_("There is no snapshot {number}.", number=snapshot_id))
 
 
