@@ -20,6 +20,7 @@ from app.admin.frame import Admin, MemberDep, console_router
 from app.admin.paging import with_query
 from app.admin.replies import page, redirect
 from app.admin.rights import require_role
+from app.admin.topic_pages import TopicsCard
 from app.auth import log_action
 from app.battles import TAGS, turns_of
 from app.catalog import Call, Model, ModelVersion
@@ -124,6 +125,7 @@ def _battle_page(request: Request, visitor: Visitor, battle_id: str, *, revealed
             "winner": OUTCOMES[vote.outcome] if vote else None,
             "reasons": _reasons(session, vote) if vote else [],
             "tags": [TAGS.get(tag, tag) for tag in battle.tags],
+            "topics": TopicsCard.of(get_arena(request), session, vote.id) if vote else None,
             "copies": places_for(session, battle.id),
             "open_hours": OPEN_HOURS,
             "render_answer": render_answer,

@@ -21,7 +21,7 @@ from app.text import storable
 from app.texts import Battle
 from app.topics.tables import TopicSetback
 from app.vocabulary import CATEGORY_SEPARATOR, categories_in
-from app.votes import Source, Vote, VoteTopics, next_topics_revision
+from app.votes import TOPICS, Source, Vote, VoteTopics, next_topics_revision
 
 MOST_UNREADABLE, MOST_FAILURES = 2, 5
 _FIRST_WAIT = timedelta(minutes=5)
@@ -100,7 +100,7 @@ def correct_topics(
         return
     offered = topics_on_offer(arena, labels)
     chosen = _joined(_spelt(name, offered) for name in topics)
-    before = labels and (labels.assigned if labels.corrected is None else labels.corrected)
+    before = session.scalar(select(TOPICS).where(VoteTopics.vote_id == vote_id))
     _store(session, vote_id, corrected=chosen)
     log_action(session, by, "topics_corrected", key=key.hex, topics=_listed(chosen), before=_listed(before))
 

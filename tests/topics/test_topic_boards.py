@@ -1,11 +1,15 @@
 import json
 import zipfile
+from contextlib import closing
 
 import pytest
 
+from app.db import Database
+from app.errors import UserError
 from app.exports import ExportOptions, Filters, export_file
 from app.leaderboard import latest_snapshot
 from app.leaderboard.fitting.job import refit
+from app.operations.backup import back_up, restore
 from app.releases import About, release_file
 from app.releases.verifier import verify_release
 from app.topics import correct_topics, label_all
@@ -68,7 +72,7 @@ def test_an_export_rebuilds_the_board_and_carries_topics_to_another_arena(arena,
 
 def test_another_tools_column_of_topics_is_not_taken_for_ours(tmp_path):
     (path := tmp_path / "votes.csv").write_text("model_a,model_b,winner,category,topics\nP,Q,tie,code,law\n")
-    with pytest.raises(Exception, match=r"No vote has the category.*category: code\)"):
+    with pytest.raises(UserError, match=r"No vote has the category.*category: code\)"):
         load_votes([path], selection=FileSelection(category="topic:law"))
 
 
@@ -114,3 +118,14 @@ def test_an_admin_corrects_a_vote_in_the_console_and_a_viewer_sees_no_prompt(are
     assert logged_actions(arena)[-1][2].endswith(": santé. It had: law.")
     admin.post(action, data={"topics": ["santé"], "undo": "true"})
     assert labels(arena)[vote] == "law"
+
+
+def test_a_backup_keeps_topics_and_corrections(arena, make_arena, new_database, tmp_path):
+    with arena.db.write() as session:
+        correct_topics(arena, session, min(labels(arena)), [], by="admin")
+    back_up(arena.db, path := tmp_path / "backup.zip")
+    with closing(Database(url := new_database("sqlite", migrated=False), tmp_path)) as db:
+        restore(db, path)
+    restored = make_arena(url=url, topics=topics_section())
+    assert labels(restored) == labels(arena)
+    assert label_all(restored, by="admin").calls == 0

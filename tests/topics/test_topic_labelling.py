@@ -188,7 +188,6 @@ def test_a_new_list_keeps_labels_until_the_command_redoes_them(arena, make_arena
 
 @sqlite_only
 def test_the_commands_label_imported_votes_and_correct_them(command, fake, tmp_path):
-    fake.script("birch-9b", by_keyword)
     (tmp_path / "votes.csv").write_text(
         "model_a,model_b,winner,prompt,response_a,response_b\nP,Q,tie,A law,x,y\nP,Q,tie,Hello,x,y\n"
     )
@@ -198,6 +197,7 @@ def test_the_commands_label_imported_votes_and_correct_them(command, fake, tmp_p
     assert "No connected model is named 'Nobody'" in command("topics", "label", check=False).stderr
     assert "topics.model is 'Nobody'" in command("doctor", check=False).stdout
 
+    fake.script("birch-9b", by_keyword)
     command.configure(config_for(fake.base_url, topics=topics_section()))
     assert "Labelled 1 vote in 1 call. Still waiting: 1." in command("topics", "label", "--limit", 1).stdout
     command("topics", "label")
