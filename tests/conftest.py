@@ -18,7 +18,14 @@ settings.load_profile("seeded")
 
 # Files are handed to the test processes in order. A slow one at the end would leave the others idle.
 SLOW_FIRST = (
-    *("test_every_control.py", "test_faults.py", "firefox", "test_openapi.py", "test_every_form.py"),
+    *(
+        "test_every_control.py",
+        "test_pseudo_locale.py",
+        "test_faults.py",
+        "firefox",
+        "test_openapi.py",
+        "test_every_form.py",
+    ),
     *("browser", "test_study_in_browser.py", "test_leaderboard_in_browser.py", "test_local.py", "datasets"),
     *("studies", "battles", "integrity", "imports", "exports", "releases", "admin", "web", "operations"),
 )

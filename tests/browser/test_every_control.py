@@ -1,6 +1,5 @@
 """Walks a well-filled arena as a voter and as an admin, and presses everything."""
 
-import base64
 import itertools
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,27 +8,19 @@ from fastapi import FastAPI, Form
 from fastapi.responses import HTMLResponse
 
 from app.auth import accounts
-from app.exports.exporter import ExportOptions
-from app.exports.filters import Filters
 from app.exports.tokens import create_token
-from app.integrity.audit_run import audit
 from app.jobs.tasks import running
-from app.leaderboard.fitting.job import refit
 from app.main import create_app
-from app.releases.builder import About
-from app.releases.publishing import keep_release
 from app.resources import STATIC
-from app.studies.scores import ScoringOptions, score_study
 from app.web.guard import VOTER_COOKIE
-from tests.support import datasets, studies
+from tests.support import datasets
 from tests.support.arenas import AURORA, BIRCH, CEDAR, serving
-from tests.support.attachments import SEEING, picture, upload
+from tests.support.attachments import SEEING
 from tests.support.battle_page import ask, button
-from tests.support.crowds import Crowd, store_live
-from tests.support.fake_provider import Failure, Gate, Script
-from tests.support.stored_votes import add_votes
+from tests.support.fake_provider import Gate, Script
+from tests.support.filled_arena import fill_battles, fill_boards, fill_studies
 from tests.support.topics import topics_section
-from tests.support.voting import finish, play, start
+from tests.support.voting import play
 from tests.support.walk import REFUSALS, Walk
 
 pytestmark = pytest.mark.only("sqlite")
@@ -84,52 +75,6 @@ def app(arena):
 @pytest.fixture
 def url(app, cleanup):
     return cleanup.enter_context(serving(app))
-
-
-def fill_boards(arena):
-    """Two snapshots of each board, an import, a public release, and two flagged voters."""
-    store_live(arena, Crowd(1, models=4).honest(60, 400).left_clickers(2, 50).votes())
-    for other, lengths in ((BIRCH, (90, 40)), (CEDAR, (30, 80))):
-        add_votes(arena, AURORA["name"], other["name"], "aabt" * 5, lengths=lengths, language="en")
-    add_votes(arena, AURORA["name"], "Model 00", "ab" * 5)
-    audit(arena)
-    refit(arena)
-    datasets.load(arena, datasets.OWN)
-    refit(arena)
-    release = keep_release(arena, ExportOptions(Filters()), About("First"), by="ada")
-    with arena.db.write() as session:
-        session.merge(release).public = True
-
-
-def fill_studies(arena, fake):
-    """A study in each state that has controls of its own. Returns the addresses of two invitations."""
-    fake.script("cedar-large", studies.scripted_judge(lambda *shown: "A"))
-    studies.uploaded_study(arena, "pilot", prompts=12)
-    studies.judge_study(arena, "pilot", CEDAR["name"])
-    fake.script("cedar-large", studies.scripted_grader())
-    studies.grade_study(arena, studies.rubric_study(arena, "essays"), CEDAR["name"])
-    fake.scripts.clear()
-    token = studies.invitation_token(arena)
-    studies.cast_votes(arena, token, "somebody", most=3)
-    score_study(arena, studies.keyed_study(arena, "quiz"), ScoringOptions(), by="test")
-    paid = studies.paid_token(arena, votes_each=2)
-    for rater in ("5f3c", "6a4d"):  # so that an id is left when one has been erased
-        studies.cast_votes(arena, paid, f"paid {rater}", platform_id=rater)
-    image = "data:image/png;base64," + base64.b64encode(picture()).decode()
-    asked = {"choices": ["red", "green"], "answer": "A", "attachments": [image]}
-    studies.make_study(arena, "pictures", [row | asked for row in studies.numbered(8)])
-    studies.make_study(arena, "unanswered", prompts=2, generate=False)
-    return f"/studies/{token}", f"/studies/{studies.paid_token(arena, 'pictures')}"
-
-
-def fill_battles(voter, fake):
-    """Returns the addresses of one that is ready, one with a vote, and one that failed."""
-    voted, _ = play(voter)
-    finish(voter, ready := start(voter, "One that is ready", attachments=[upload(voter, picture())]))
-    fake.default = Script(fail=Failure(400))
-    finish(voter, failed := start(voter, "One that fails"))
-    fake.default = Script()
-    return [f"/battles/{battle}" for battle in (ready, voted, failed)]
 
 
 @pytest.mark.timeout(900)
