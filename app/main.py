@@ -46,6 +46,7 @@ from app.battles.service import Battles
 from app.catalog.contenders import prepare_models
 from app.catalog.sync import sync_models
 from app.context import Arena
+from app.db import search_index
 from app.integrity.audit_run import audit_job
 from app.jobs.runs import Job
 from app.leaderboard.fitting.job import refit_job
@@ -65,7 +66,7 @@ from app.site import pages as site_pages
 from app.studies import settle_copies
 from app.studies.people import pages as study_pages
 from app.studies.scores import PublishedCards
-from app.texts import COPIES_JOB
+from app.texts import COPIES_JOB, index_turns
 from app.texts.attachments import expire_uploads
 from app.topics import JOB as TOPICS_JOB
 from app.web import language, logo
@@ -129,6 +130,8 @@ def jobs(arena: Arena) -> list[Job]:
         Job("uploads", 600, expire_uploads),
         Job(COPIES_JOB, 60, settle_copies),
         Job("retention", 3600, enforce_retention),
+        Job("search-index", 30, index_turns),
+        Job("search-purge", 86_400, lambda arena: search_index.purge(arena.db)),
     ]
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from alembic import command
 from alembic.script import ScriptDirectory
 
+from app.db import search_index
 from app.db.database import Database
 from app.db.schema import BigId, UtcDateTime
 from app.db.upgrades import alembic_config, migrate
@@ -32,7 +33,11 @@ def main(message: str) -> None:
         migrate(db)
         with db.write() as session:
             config.attributes["connection"] = session.connection()
-            config.attributes["autogenerate"] = {"target_metadata": metadata, "render_item": render_item}
+            config.attributes["autogenerate"] = {
+                "target_metadata": metadata,
+                "render_item": render_item,
+                "include_name": lambda name, *_: not search_index.is_part(name),
+            }
             script = command.revision(config, message, autogenerate=True, rev_id=f"{number:04}")
         db.close()
     path = Path(script.path)

@@ -1,14 +1,15 @@
-"""Finds battles, newest first. One request looks at a bounded number of them, however many there are."""
+"""Finds battles, newest first. A request that runs out of time says where the next can go on."""
 
 import re
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
+from time import monotonic
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
-from sqlalchemy import ColumnElement, Row, Select, case, func, literal, or_, select
+from sqlalchemy import ColumnElement, Row, Select, case, func, literal, select
 from sqlalchemy.orm import Session
 
 from app.admin.blindness import concealed
@@ -20,16 +21,18 @@ from app.errors import NotFound, UserError
 from app.imports import OWN_ID_PREFIX
 from app.integrity import find_voter
 from app.text import storable
-from app.texts import Battle, Turn, in_category
+from app.texts import Battle, Turn, holds, in_category, may_hold
 from app.vocabulary import OUTCOMES, AttachmentKind, board_category
 from app.votes import Vote, any_reason
 
-WINDOW = 5000
+BATCH = 200
+SECONDS = 5
 _EXCERPT = 240
 _BATTLE_ADDRESS = re.compile(r"/battles/([0-9a-f]{32})\b")
 _VOTE_ID = re.compile(rf"{OWN_ID_PREFIX}([0-9a-f]{{32}})")
 _NEWEST_FIRST = (Battle.created_at.desc(), Battle.id.desc())
 
+Place = Row[datetime, str]
 Words = Annotated[str, Field(max_length=200), AfterValidator(lambda text: storable(text).strip())]
 Day = Annotated[date, Field(ge=date(1970, 1, 1), le=date(9000, 1, 1))]
 Show = Literal["voted", "unvoted", "skipped", "errors", "comments", "left_out", "both_bad"]
@@ -72,7 +75,7 @@ class Results:
     found: Sequence[Row[*tuple[Any, ...]]]
     # Where to go on, if there are older battles.
     after: str | None
-    # Where the page is not full because the window ended first: how far back it reached.
+    # Where the page is not full because the time ran out: how far back it reached.
     searched_to: datetime | None = None
 
 
@@ -96,15 +99,8 @@ def is_address(text: str) -> bool:
 
 
 def search(session: Session, filters: BattleFilters, own_voter: int | None) -> Results:
-    hidden, scope, tests = concealed(own_voter), _scope(session, filters), _tests(filters, own_voter)
-    edge = None
-    if tests:
-        last_of_window = select(Battle.created_at, Battle.id).where(*scope).order_by(*_NEWEST_FIRST)
-        if edge := session.execute(last_of_window.offset(WINDOW - 1).limit(1)).first():
-            scope += [Battle.created_at >= edge.created_at, ~_older_than(*edge)]
-    ids = session.scalars(
-        select(Battle.id).where(*scope, *tests).order_by(*_NEWEST_FIRST).limit(PAGE_SIZE + 1)
-    ).all()
+    hidden = concealed(own_voter)
+    ids, edge = _matching(session, filters, own_voter)
     prompt = select(func.substr(Turn.prompt, 1, _EXCERPT)).where(
         Turn.battle_id == Battle.id, Turn.number == 1
     )
@@ -131,6 +127,35 @@ def search(session: Session, filters: BattleFilters, own_voter: int | None) -> R
     return Results(found, edge.id, edge.created_at) if edge else Results(found, None)
 
 
+def _matching(
+    session: Session, filters: BattleFilters, own_voter: int | None
+) -> tuple[list[str], Place | None]:
+    """More than a page of ids, or all, or those found until the time ran out and where that was."""
+    ids: list[str] = []
+    tests, ends = _tests(filters, own_voter), monotonic() + SECONDS
+    passing = select(Battle.id).where(*tests).order_by(*_NEWEST_FIRST).limit(PAGE_SIZE + 1)
+    for batch in _candidates(session, filters):
+        ids += session.scalars(passing.where(Battle.id.in_([place.id for place in batch])))
+        if len(ids) > PAGE_SIZE:
+            break
+        if len(batch) == BATCH and monotonic() > ends:
+            return ids, batch[-1]
+    return ids, None
+
+
+def _candidates(session: Session, filters: BattleFilters) -> Iterator[Sequence[Place]]:
+    """Newest first. The first batch fills a page with a common word sooner than the index would."""
+    in_scope = select(Battle.created_at, Battle.id).where(*_scope(session, filters)).order_by(*_NEWEST_FIRST)
+    size, places = BATCH, session.execute(in_scope.limit(BATCH)).all()
+    while True:
+        yield from (places[start : start + BATCH] for start in range(0, len(places), BATCH))
+        if len(places) < size:
+            return
+        size *= 16
+        older = in_scope.where(_older_than(*places[-1]), may_hold(session, filters.q))
+        places = session.execute(older.limit(size)).all()
+
+
 def _scope(session: Session, filters: BattleFilters) -> list[ColumnElement[bool]]:
     """The conditions that an index answers."""
     scope = []
@@ -145,7 +170,7 @@ def _scope(session: Session, filters: BattleFilters) -> list[ColumnElement[bool]
     if filters.after:
         if (last := session.get(Battle, filters.after)) is None:
             raise NotFound("This page of battles starts at one that does not exist. Search again.")
-        scope += [Battle.created_at <= last.created_at, _older_than(last.created_at, last.id)]
+        scope.append(_older_than(last.created_at, last.id))
     return scope
 
 
@@ -175,16 +200,12 @@ def _tests(filters: BattleFilters, own_voter: int | None) -> list[ColumnElement[
     if filters.language:
         tests.append(Battle.language == filters.language.lower())
     if filters.q:
-        texts = (
-            text.icontains(filters.q, autoescape=True) for text in (Turn.prompt, Turn.answer_a, Turn.answer_b)
-        )
-        in_turns = _any(select(Turn).where(Turn.battle_id == Battle.id, or_(*texts)))
-        tests.append(Battle.comment.icontains(filters.q, autoescape=True) | in_turns)
+        tests.append(holds(filters.q))
     return tests
 
 
 def _older_than(created_at: datetime, battle_id: str) -> ColumnElement[bool]:
-    return (Battle.created_at < created_at) | ((Battle.created_at == created_at) & (Battle.id < battle_id))
+    return (Battle.created_at <= created_at) & ((Battle.created_at < created_at) | (Battle.id < battle_id))
 
 
 def _has_errors(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:

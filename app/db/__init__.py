@@ -1,6 +1,6 @@
 """The store. Whatever differs between Postgres and SQLite lives in this package."""
 
-from app.db import bulk
+from app.db import bulk, search_index
 from app.db.columns import read_columns, unix_seconds
 from app.db.database import Database
 from app.db.engines import UnusableDatabase

@@ -91,7 +91,7 @@ def insert_columns(
     # Arrow quotes every string and leaves a null bare, which is how COPY tells the two apart.
     out = pa.BufferOutputStream()
     csv.write_csv(pa.record_batch(arrays), out, csv.WriteOptions(include_header=False))
-    _plan_by_index(session)
+    plan_by_index(session)
     connection.exec_driver_sql("SET LOCAL TIME ZONE 'UTC'")
     with (
         driver_cursor(session) as cursor,
@@ -107,7 +107,7 @@ def look_up(
     rows: Sequence[Any] = []
     table_name, names = key.class_.__tablename__, ", ".join(f"found.{each.name}" for each in wanted)
     if len(values) and is_postgres(session):
-        _plan_by_index(session)
+        plan_by_index(session)
         kind = key.type.compile(session.get_bind().dialect)
         given = f"unnest(string_to_array(%s, ' ')::{kind}[]) WITH ORDINALITY AS given (value, place)"
         # LIMIT keeps the planner from walking the whole index for a merge join.
@@ -123,11 +123,13 @@ def look_up(
     return [each.take(order) for each in numbers]
 
 
-def _plan_by_index(session: Session) -> None:
+def plan_by_index(session: Session) -> None:
+    """For the rest of the transaction, where Postgres would misjudge what reading a whole table costs."""
     # During an import the statistics are far behind, and a plan made for a small table would be kept.
-    session.connection().exec_driver_sql(
-        "SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)"
-    )
+    if is_postgres(session):
+        session.connection().exec_driver_sql(
+            "SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)"
+        )
 
 
 def delete_in_steps(db: Database, keys: Select[*tuple[Any, ...]], size: int | None = None) -> None:

@@ -31,6 +31,7 @@ from app.db import (
     refuse_newer,
     refuse_shared_sessions,
     revision_of,
+    search_index,
     upgrade,
     write_table,
 )
@@ -154,6 +155,7 @@ def _clear(db: Database, connection: Connection, replace: bool) -> None:
         raise UserError(f"{db.description} holds an arena already. Use an empty database, or --replace.")
     for table in reversed(tables):
         table.drop(connection)
+    connection.exec_driver_sql(f"DROP TABLE IF EXISTS {search_index.NAME}")
     connection.exec_driver_sql("DROP TABLE alembic_version")
 
 
@@ -184,5 +186,5 @@ def _arena_tables(connection: Connection, revision: str) -> list[Table]:
         migrate(scratch, revision)
         names = set(inspect(scratch.engine).get_table_names()) - {"alembic_version"}
     metadata = MetaData()
-    metadata.reflect(connection, only=sorted(names))
+    metadata.reflect(connection, only=sorted(name for name in names if not search_index.is_part(name)))
     return metadata.sorted_tables

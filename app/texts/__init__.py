@@ -16,6 +16,7 @@ from app.texts.attachments import (
 from app.texts.copies import COPIES_JOB, still_copyable, withdraw_copies
 from app.texts.erasure import erase_battle_texts, erase_texts
 from app.texts.pieces import SavedTurn, answers_of, delete_pieces, read_saved, save_pieces
+from app.texts.search import holds, index_turns, may_hold
 from app.texts.tables import (
     Attachment,
     AttachmentContent,

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from app.catalog import Call
 from app.context import Arena
-from app.db import now
+from app.db import now, search_index
 from app.texts.attachments import UNUSED, delete_attachments
 from app.texts.copies import withdraw_copies
 from app.texts.tables import Attachment, Battle, Turn, TurnAttachment
@@ -28,7 +28,8 @@ def erase_texts(session: Session, battle_ids: Sequence[str]) -> None:
         attached += session.scalars(
             select(TurnAttachment.attachment_id).join(Turn).where(Turn.battle_id.in_(ids))
         )
-        session.execute(delete(Turn).where(Turn.battle_id.in_(ids)))
+        turns = session.scalars(delete(Turn).where(Turn.battle_id.in_(ids)).returning(Turn.id)).all()
+        search_index.remove(session, turns)
         # A provider's error may quote the prompt.
         calls = update(Call).where(Call.purpose.in_(("battle", "judge")), Call.subject.in_(ids))
         session.execute(calls.values(error=None))

@@ -11,7 +11,16 @@ from app.vocabulary import CATEGORY_SEPARATOR, AttachmentKind, category_spelling
 
 class Battle(Base):
     __tablename__ = "battles"
-    __table_args__ = (Index(None, "voter_id", "created_at"), Index(None, "prompt_hash", "created_at"))
+    __table_args__ = (
+        Index(None, "voter_id", "created_at"),
+        Index(None, "prompt_hash", "created_at"),
+        Index(
+            "ix_battles_commented",
+            "id",
+            postgresql_where=text("comment IS NOT NULL"),
+            sqlite_where=text("comment IS NOT NULL"),
+        ),
+    )
 
     # Random, so that it says nothing about the models.
     id: Mapped[str] = mapped_column(primary_key=True)

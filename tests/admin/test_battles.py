@@ -81,7 +81,8 @@ def test_paging_gives_each_battle_once_even_where_they_share_a_moment(arena, adm
             older = re.search(r'href="([^"]*)">(Older|Search older) battles', text)
             address = older and html.unescape(older[1])
 
-    monkeypatch.setattr(battle_search, "WINDOW", 7)
+    monkeypatch.setattr(battle_search, "BATCH", 7)
+    monkeypatch.setattr(battle_search, "SECONDS", 0)
     monkeypatch.setattr(battle_search, "PAGE_SIZE", 3)
     newer = add_battles(arena, *["hay"] * 16)
     needles = add_battles(arena, *["needle"] * 8, created_at=LONG_AGO)

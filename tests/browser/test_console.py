@@ -118,7 +118,8 @@ def test_a_new_admin_signs_in_adds_a_model_sees_it_battle_retires_it_compares_an
 
 
 def test_a_search_goes_on_by_itself_through_older_battles(arena, admin_page, monkeypatch):
-    monkeypatch.setattr("app.admin.battle_search.WINDOW", 2)
+    monkeypatch.setattr("app.admin.battle_search.BATCH", 2)
+    monkeypatch.setattr("app.admin.battle_search.SECONDS", 0)
     add_battles(arena, "The needle")
     add_battles(arena, *["Hay"] * 5)
     admin_page.goto("/admin/battles?q=needle")

@@ -7,6 +7,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import inspect, select, text
 
+from app.db import search_index
 from app.db.database import Database
 from app.db.upgrades import migrate
 from app.errors import UserError
@@ -18,7 +19,8 @@ from app.votes.tables import LIVE_SOURCE_ID, Source
 
 def test_migrations_make_exactly_the_tables_of_the_code(arena):
     with arena.db.engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        options = {"include_name": lambda name, *_: not search_index.is_part(name)}
+        assert compare_metadata(MigrationContext.configure(connection, opts=options), metadata) == []
 
 
 def test_processes_that_start_together_migrate_once_and_share_their_keys(new_database, tmp_path):
