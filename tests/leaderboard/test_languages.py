@@ -15,6 +15,7 @@ from app.score_files.words import four_questions
 from app.scoring import Mark, ProbeMark, ScoreMethod, probe_results, score_card
 from app.studies import set_published
 from app.studies.scores import ScoringOptions, change_key, score_study
+from tests.support.admins import sign_in_client
 from tests.support.pseudo import PSEUDO, pseudo, write_pseudo_locale
 from tests.support.stored_votes import add_votes
 from tests.support.studies import keyed_study
@@ -53,6 +54,14 @@ def test_json_and_csv_are_the_same_for_every_reader(client):
         for format in ("json", "csv"):
             address = f"/api/v1/leaderboard{view}format={format}"
             assert client.get(address, headers=OTHER).raise_for_status().text == client.get(address).text
+
+
+def test_a_download_is_refused_in_the_reader_s_language_and_its_file_has_none(arena, client):
+    sign_in_client(arena, client)
+    refusal = client.get("/data/votes", params={"model": "Larch", "lang": PSEUDO})
+    assert refusal.status_code == 422 and pseudo("No vote has the model") in refusal.text
+    files = [client.get("/data/votes", params={"format": "csv", "lang": code}) for code in (PSEUDO, "en")]
+    assert files[0].raise_for_status().content == files[1].content
 
 
 def test_the_board_that_pairs_battles_keeps_no_reader_s_language(arena):
