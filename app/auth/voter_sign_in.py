@@ -12,7 +12,7 @@ from app.web import get_arena, voter_token
 # What leads to the sign-in, what a load balancer asks, and what checks a token of its own.
 _OPEN = (SIGN_IN_PATH, "/sign-out", "/logo", "/healthz", "/readyz", "/metrics", "/admin", "/api/v1/export")
 # What a person reads before signing in, and what it looks like.
-_OPEN_TO_READ = ("/privacy", "/terms", "/icon", "/accent.css")
+_OPEN_TO_READ = ("/language", "/privacy", "/terms", "/icon", "/accent.css")
 
 
 class SignInRequired(Unauthorized):
