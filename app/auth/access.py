@@ -19,7 +19,10 @@ SIGN_IN_PATH = "/sign-in"
 RESEARCHER_PREFIX = "par_"
 # For one kind of token at one address. A limit across addresses would let a stranger lock a right token out.
 WRONG_TOKENS = RateLimit(
-    "wrong_token", 30, 900, N_("Too many wrong tokens or links came from your address. Try again in {wait}.")
+    "wrong_token",
+    30,
+    900,
+    N_(N_("Too many wrong tokens or links came from your address. Try again in {wait}.")),
 )
 
 Found = TypeVar("Found")

@@ -13,6 +13,7 @@ from app.battles.records import models_of, own_battle, turns_of
 from app.battles.voting import excluded_reason, feedback_version
 from app.catalog import PublicModel
 from app.context import Arena
+from app.languages import _
 from app.providers import CUT_OFF
 from app.rating import Board
 from app.texts import AttachmentView, Battle, Turn, answers_of
@@ -133,7 +134,7 @@ def _turn(session: Session, turn: Turn, voted: bool) -> TurnView:
         cut_off_b=turn.finish_b in CUT_OFF,
         reasoning_a=turn.reasoning_a or None if voted else None,
         reasoning_b=turn.reasoning_b or None if voted else None,
-        message=MESSAGES[turn.failure] if turn.failure else None,
+        message=_(MESSAGES[turn.failure]) if turn.failure else None,
     )
 
 
