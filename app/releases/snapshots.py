@@ -13,7 +13,7 @@ from app.exports import Filters, matching
 from app.jobs import Progress
 from app.leaderboard import Snapshot, SnapshotDetails
 from app.leaderboard.fitting import LOCK as REFIT_LOCK
-from app.leaderboard.fitting import METHODS, RefitMaterial, SliceFitter, store_snapshot
+from app.leaderboard.fitting import METHODS, RefitMaterial, SliceFitter, request_full_refit, store_snapshot
 from app.notices import Notice
 from app.rating import Ints, Method
 from app.vocabulary import CATEGORY_SEPARATOR, TOPIC_PREFIX
@@ -37,7 +37,8 @@ def snapshots_of(arena: Arena, released: ReleasedVotes, progress: Progress) -> I
     """Their ids, the overall boards' first. Pin them inside the block, during which none is thinned."""
     progress(Notice("fitting_snapshots"), None)
     with arena.db.lock(REFIT_LOCK):
-        with arena.db.read() as session:
+        with arena.db.write() as session:
+            request_full_refit(session)  # so that no board lacks votes that the release has
             published = set(session.scalars(select(Source.id).where(~Source.private)))
             names = SourceNames(session)
         yield [

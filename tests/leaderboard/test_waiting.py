@@ -7,13 +7,16 @@ from sqlalchemy import delete, func, select, update
 
 from app.catalog.tables import Model, ModelVersion
 from app.db.schema import now
+from app.exports import ExportOptions, Filters
 from app.jobs.runs import run_job
-from app.leaderboard.fitting import METHODS, request_full_refit
+from app.leaderboard.fitting import METHODS
 from app.leaderboard.fitting.job import refit, refit_job
 from app.leaderboard.fitting.waiting import LONGEST_WAIT
 from app.leaderboard.history import pack_history
 from app.leaderboard.snapshots import latest_id, latest_snapshot, stored_history
 from app.leaderboard.tables import BoardPast, BoardState, RefitState, Snapshot, SnapshotDetails
+from app.releases.builder import About
+from app.releases.publishing import keep_release
 from app.votes import OVERALL, Exclusion, Slice, Vote, VoteTopics, next_topics_revision
 from tests.support.stored_votes import add_source, add_votes
 
@@ -121,15 +124,31 @@ def test_a_new_votes_topic_may_wait_but_not_a_changed_or_corrected_one(arena, id
     assert counted_after_job(arena, topic) == 50
 
 
-def test_the_command_and_a_request_fit_all_once(arena, ids, command):
+def test_the_command_the_console_and_a_release_each_fit_all_once(arena, ids, command, admin):
     command("refit")
     assert counted_after_job(arena) == 301
     vote(arena, "a")
-    with arena.db.write() as session:
-        request_full_refit(session)
+    assert counted_after_job(arena) == 301
+    admin.post("/admin/refit")
     assert counted_after_job(arena) == 302
     vote(arena, "a")
-    assert counted_after_job(arena) == 302
+    keep_release(arena, ExportOptions(Filters()), About("Spring"), by="ada")
+    assert counted_after_job(arena) == 303
+    vote(arena, "a")
+    assert counted_after_job(arena) == 303
+
+
+@on_sqlite
+def test_a_board_says_that_it_waits_and_when_it_was_fitted(arena, ids, client):
+    board, note = client.get(API, params=CODE.filters).json(), "A few newer votes are not on this board yet."
+    fitted_at = board["snapshot"]["created_at"]
+    assert datetime.fromisoformat(board["waits_until"]) == datetime.fromisoformat(fitted_at) + LONGEST_WAIT
+    assert client.get(f"{API}/model?name=P").json()["by_slice"][0]["fitted_at"] == fitted_at
+    assert "The oldest of these fits is from" in client.get("/leaderboard/compare?a=P&b=Q").text
+    assert note in client.get("/leaderboard?category=code").text
+    assert note not in client.get("/leaderboard").text + client.get(board["snapshot"]["url"]).text
+    refit(arena)
+    assert client.get(API, params=CODE.filters).json()["waits_until"] is None
 
 
 @on_sqlite

@@ -112,6 +112,9 @@ class Provenance(BaseModel):
     side_bias: SideBias | None
     fragility: dict[str, Any] | None
     trials: int = Field(description="How many models this arena has ever had on private trial.")
+    waits_until: datetime | None = Field(
+        description="Set while the board lacks a few new votes: the latest time for its next fit."
+    )
     stale: bool = Field(description="The latest refit of this board failed.")
     error: str | None = Field(description="Why it failed. Only for admins.")
 
@@ -127,7 +130,8 @@ def provenance(reader: Reader) -> Provenance:
     reader.require_board()
     fitted, address = reader.fitted, reader.address
     board = fitted.board if fitted else _empty_board(reader)
-    error = reader.state.error if reader.state and not address.snapshot else None
+    state = None if address.snapshot else reader.state
+    error = state.error if state else None
     snapshot = None
     if fitted:
         snapshot = SnapshotInfo(
@@ -160,6 +164,7 @@ def provenance(reader: Reader) -> Provenance:
         side_bias=fitted.side_bias if fitted else None,
         fragility=fitted.fragility if fitted else None,
         trials=fitted.trials if fitted else 0,
+        waits_until=state.waits_until if state else None,
         stale=error is not None,
         error=error if reader.is_admin else None,
     )

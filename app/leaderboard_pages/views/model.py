@@ -40,6 +40,7 @@ class Elsewhere(BaseModel):
     method: Method
     filters: dict[str, str]
     snapshot: int
+    fitted_at: datetime
 
     @property
     def of(self) -> Slice:
@@ -121,7 +122,10 @@ def other_boards(
 ) -> Iterator[tuple[Elsewhere, Board]]:
     for method, of in boards:
         if fitted := reader.other(method, of, details):
-            yield Elsewhere(method=method, filters=of.filters, snapshot=fitted.id), fitted.board
+            where = Elsewhere(
+                method=method, filters=of.filters, snapshot=fitted.id, fitted_at=fitted.created_at
+            )
+            yield where, fitted.board
 
 
 def _elsewhere(reader: Reader, name: str, boards: list[tuple[Method, Slice]]) -> list[RankedElsewhere]:
