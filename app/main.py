@@ -160,7 +160,7 @@ def create_app(arena: Arena | None = None) -> FastAPI:
     app = FastAPI(title="Preference Arena", version=__version__, lifespan=lifespan, openapi_url=None)
     app.state.arena, app.state.battles = arena, battles
     app.state.published_cards = PublishedCards()
-    app.state.own_site = OwnSite(arena)
+    app.state.own_site = OwnSite(arena.settings, arena.languages)
     app.router.routes += _routes(arena.config.sign_in.required_of_voters)
     app.mount("/static", CachedStaticFiles(directory=STATIC))
     handle_errors(app)

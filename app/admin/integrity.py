@@ -25,7 +25,7 @@ from app.jobs import JobRun, request_run
 from app.rating.audit import described
 from app.text import storable
 from app.vocabulary import describe_reason
-from app.voters import Voter
+from app.voters import Voter, accepted_terms
 from app.votes import Source, Vote, own_reason, select_votes
 from app.web import ArenaDep
 
@@ -106,6 +106,7 @@ def show_voter(request: Request, arena: ArenaDep, pseudonym: str) -> Response:
         review = session.get(VoterReview, voter.id)
         context = {
             "voter": voter,
+            "accepted_terms": accepted_terms(session, Voter.id == voter.id),
             "review": review,
             "after_undo": review and reviews.state_after_undo(session, review),
             "effect": effect_of_voter(session, voter.id),

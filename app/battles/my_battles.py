@@ -195,7 +195,7 @@ def download(arena: Arena, visitor: Visitor) -> Download:
         attachments = {each.id: as_text(each) for each in files}
         labelled = select(Battle.id, TOPICS).join(VoteTopics, VoteTopics.vote_id == Battle.vote_id)
         topics = session.execute(labelled.where(Battle.voter_id == voter.id, TOPICS != "")).all()
-        accepted = accepted_terms(session, visitor)
+        accepted = accepted_terms(session, Voter.id == voter.id)
     return Download(
         voter=voter.pseudonym,
         keeps_texts_private=voter.keeps_texts_private,

@@ -3,11 +3,12 @@
 import hashlib
 from pathlib import Path
 
-from app.context import Arena
 from app.errors import UserError
 from app.languages import _
+from app.settings import Settings
 from app.site.accent import accent_css
 from app.site.page_files import Page, read_page
+from app.translations import Languages
 
 ACCENT_PATH, ICON_PATH = "/accent.css", "/icon"
 PRIVACY, TERMS = "privacy", "terms"
@@ -15,9 +16,9 @@ _ICONS = {".png": "image/png", ".svg": "image/svg+xml", ".ico": "image/x-icon"}
 
 
 class OwnSite:
-    def __init__(self, arena: Arena) -> None:
-        site, beside = arena.config.site, arena.settings.beside_config
-        self._languages = languages = arena.languages
+    def __init__(self, settings: Settings, languages: Languages) -> None:
+        site, beside = settings.config.site, settings.beside_config
+        self._languages = languages
         self._pages = {
             slug: {
                 code: read_page(beside(path), slug, languages.language(code))

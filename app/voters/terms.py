@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from pydantic import BaseModel, Field
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from app.context import Arena
@@ -20,8 +20,8 @@ class Terms(BaseModel):
     accepted: dict[str, datetime] = Field(description="When you accepted each version.")
 
 
-def accepted_terms(session: Session, visitor: Visitor) -> dict[str, datetime]:
-    own = select(TermsAcceptance).join(Voter).where(Voter.credential == visitor.credential)
+def accepted_terms(session: Session, whose: ColumnElement[bool]) -> dict[str, datetime]:
+    own = select(TermsAcceptance).join(Voter).where(whose)
     return {each.version: each.accepted_at for each in session.scalars(own.order_by("accepted_at"))}
 
 
@@ -29,7 +29,7 @@ def terms_of(arena: Arena, visitor: Visitor) -> Terms:
     if (version := arena.config.site.terms_version) is None:
         return Terms(version=None, due=False, accepted={})
     with arena.db.read() as session:
-        accepted = accepted_terms(session, visitor)
+        accepted = accepted_terms(session, Voter.credential == visitor.credential)
     return Terms(version=version, due=version not in accepted, accepted=accepted)
 
 

@@ -46,7 +46,7 @@ def test_a_page_reads_the_same_however_it_was_saved(tmp_path, encoding):
     assert (page.title, page.body) == ("Légal", '<p>L’été à Paris.</p>\n<h2 id="où">Où</h2>\n')
 
 
-def test_a_file_that_cannot_be_shown_stops_the_start(make_arena, tmp_path):
+def test_a_file_that_cannot_be_shown_stops_the_start(make_arena, command, tmp_path):
     file = tmp_path / "page.md"
     arena = make_arena(site={"pages": {"about": file}})
     for content, cause in [
@@ -59,9 +59,10 @@ def test_a_file_that_cannot_be_shown_stops_the_start(make_arena, tmp_path):
         if content:
             file.write_bytes(content)
         with pytest.raises(UserError, match=cause):
-            OwnSite(arena)
-    with pytest.raises(UserError, match=r"has to be a \.png"):
-        OwnSite(make_arena(site={"icon": file}))
+            OwnSite(arena.settings, arena.languages)
+    command.configure({"models": [], "site": {"icon": file.name}})
+    assert "has to be a .png" in command("serve", "--port", 0, check=False).stderr
+    assert "has to be a .png" in command("doctor", "--no-models", check=False).stdout
 
 
 def test_settings_are_checked_and_origins_are_spelt_as_browsers_send_them():

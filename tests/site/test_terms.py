@@ -3,6 +3,7 @@ from sqlalchemy import func, select
 
 from app.texts import Battle
 from app.voters.tables import TermsAcceptance
+from tests.support.arenas import AS_ADMIN
 from tests.support.voting import API, finish, start, vote
 
 TERMS = "/api/v1/me/terms"
@@ -38,11 +39,13 @@ def test_no_prompt_is_taken_until_the_current_terms_are_accepted(with_terms, ser
     assert later.post(f"/battles/{battle}/turns", data={"prompt": "More", "terms": "2"}).status_code == 303
     finish(later, battle)
     vote(connect(serve(with_terms("3")), cookies=voter.cookies), battle)
-    accepted = later.get("/api/v1/me/download").json()["accepted_terms"]
+    download = later.get("/api/v1/me/download").json()
+    accepted = download["accepted_terms"]
     assert list(accepted) == ["1", "2"] and accepted["1"] == first["accepted"]["1"]
 
     later.delete("/api/v1/me").raise_for_status()
-    assert count(arena, TermsAcceptance) == 2
+    on_record = later.get(f"/admin/integrity/voters/{download['voter']}", headers=AS_ADMIN).text
+    assert "Accepted version 1 " in on_record and "Accepted version 2 " in on_record
     assert voter.get(TERMS).json() == {"version": "1", "due": True, "accepted": {}}
 
 

@@ -14,6 +14,8 @@ from app.errors import UserError
 from app.logs import start_logging
 from app.operations import check_webhook
 from app.settings import load_settings
+from app.site import OwnSite
+from app.translations import Languages
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 _INDENT = " " * 9
@@ -31,7 +33,7 @@ def doctor(
 ) -> None:
     start_logging()
     findings = []
-    for finding in chain(check_arena([] if no_models else model), _check_alerts(test_alert)):
+    for finding in chain(check_arena([] if no_models else model), _check_site(), _check_alerts(test_alert)):
         findings.append(finding)
         if format == "table":
             _print_finding(finding)
@@ -41,6 +43,17 @@ def doctor(
     elif format == "csv":
         print_csv([field.name for field in dataclasses.fields(Finding)], map(dataclasses.astuple, findings))
     raise typer.Exit(0 if healthy else 1)
+
+
+def _check_site() -> Iterator[Finding]:
+    with suppress(UserError):  # a faulty config or catalogue has been reported
+        settings = load_settings()
+        site = settings.config.site
+        languages = Languages(site.language, site.languages, settings.translations)
+        try:
+            OwnSite(settings, languages)
+        except UserError as error:
+            yield Finding("config", "Pages and icon", "failed", error.message, "Correct it, and try again.")
 
 
 def _check_alerts(send: bool) -> Iterator[Finding]:

@@ -17,6 +17,7 @@ from app.cli.arena import open_arena
 from app.errors import UserError
 from app.jobs import worker_process
 from app.logs import log_config, start_logging
+from app.site import OwnSite
 from app.web import BoundedConnection
 
 log = logging.getLogger(__name__)
@@ -32,6 +33,7 @@ def serve(
     _check_port(host, port)
     with open_arena() as arena:
         sync_models(arena)
+        OwnSite(arena.settings, arena.languages)  # a faulty file is named once, before any process starts
         config = arena.config
         address = config.server.public_url or f"http://{f'[{host}]' if ':' in host else host}:{port}"
         log.info("The arena is starting at %s, with its data in %s.", address, arena.db.description)
