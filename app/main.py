@@ -12,28 +12,11 @@ from starlette.routing import BaseRoute
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from app import __version__
-from app.admin import (
-    account_pages,
-    cohort_pages,
-    model_pages,
-    overview,
-    receipts,
-    sign_in_pages,
-    study_copies,
-    study_exports,
-    study_losses,
-    study_people,
-    study_probes,
-    study_reports,
-    study_rubrics,
-    study_scores,
-    study_setup,
-    topic_pages,
-)
+from app.admin import account_pages, cohort_pages, model_pages, overview, receipts, sign_in_pages, topic_pages
 from app.admin import battle_pages as admin_battles
 from app.admin import data as admin_data
 from app.admin import integrity as integrity_pages
-from app.admin import study_pages as admin_studies
+from app.admin import studies as admin_studies
 from app.admin.frame import lead_to_sign_in
 from app.auth.rate_limits import forget_expired
 from app.auth.voter_sign_in import SignInRequired, require_sign_in
@@ -81,17 +64,8 @@ ROUTERS = [
     model_pages.router,
     admin_battles.router,
     topic_pages.router,
-    study_setup.router,
-    study_copies.router,
     admin_battles.files_router,
-    admin_studies.router,
-    study_reports.router,
-    study_losses.router,
-    study_people.router,
-    study_exports.router,
-    study_scores.router,
-    study_probes.router,
-    study_rubrics.router,
+    *admin_studies.ROUTERS,
     account_pages.router,
     battles_api.router,
     attachments_api.router,

@@ -7,7 +7,7 @@ from fastapi import Form, Path, Query, Request, Response
 from app.admin.frame import Admin, console_router
 from app.admin.paging import page_of
 from app.admin.replies import page, redirect
-from app.admin.study_pages import RunForm, connected_models
+from app.admin.studies.progress import RunForm, connected_models
 from app.catalog import Model, ModelVersion
 from app.errors import UserError
 from app.jobs import running_tasks

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from app.admin.data import FIELDS
 from app.admin.frame import Admin, accepts_upload, console_router
 from app.admin.replies import page, redirect
-from app.admin.study_pages import HOME, BlankIsNone, connected_models
+from app.admin.studies.progress import HOME, BlankIsNone, connected_models
 from app.context import Arena
 from app.errors import UserError
 from app.formats import ReadOptions

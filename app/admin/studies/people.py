@@ -11,7 +11,7 @@ from app.admin.data import FIELDS
 from app.admin.frame import Admin, RowId, accepts_upload, console_router
 from app.admin.paging import page_of
 from app.admin.replies import page, redirect
-from app.admin.study_pages import HOME, BlankIsNone
+from app.admin.studies.progress import HOME, BlankIsNone
 from app.auth import log_action
 from app.context import Arena
 from app.errors import UserError

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from app.admin.frame import Admin, console_router
 from app.admin.paging import page_of, with_query
 from app.admin.replies import page, redirect
-from app.admin.study_pages import BlankIsNone
+from app.admin.studies.progress import BlankIsNone
 from app.errors import NotFound, UserError
 from app.jobs import running_tasks
 from app.notices import counted

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from app.admin.battle_search import categories
 from app.admin.frame import Admin, console_router
 from app.admin.replies import page, redirect
-from app.admin.study_pages import HOME, BlankIsNone, connected_models
+from app.admin.studies.progress import HOME, BlankIsNone, connected_models
 from app.catalog import Model
 from app.context import Arena
 from app.errors import UserError

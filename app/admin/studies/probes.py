@@ -6,7 +6,7 @@ from fastapi import Form, Query, Request, Response
 
 from app.admin.frame import Admin, console_router
 from app.admin.replies import page, redirect
-from app.admin.study_pages import HOME, BlankIsNone, RunForm, connected_models
+from app.admin.studies.progress import HOME, BlankIsNone, RunForm, connected_models
 from app.errors import UserError
 from app.jobs import Task
 from app.scoring import PROBES, ProbeName
