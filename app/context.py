@@ -6,7 +6,9 @@ import secrets
 import threading
 from functools import cached_property
 
-from app.db import Database, Secret, insert, migrate
+from sqlalchemy.exc import DBAPIError
+
+from app.db import Database, Secret, insert, migrate, unreachable
 from app.providers import Endpoint, Provider, Readiness, open_provider
 from app.settings import ModelConfig, Settings
 from app.translations import Languages
@@ -52,9 +54,12 @@ class Arena:
         migrate(self.db)
         # Those of the web server's event loop.
         self.providers = Providers(settings)
-        self._secret_key = settings.secret_key or self._kept_secret("secret_key")
-        # Kept apart from ARENA_SECRET_KEY, so that changing that one renames no voter.
-        self._pseudonym_key = self._kept_secret("pseudonym_key")
+        try:
+            self._secret_key = settings.secret_key or self._kept_secret("secret_key")
+            # Kept apart from ARENA_SECRET_KEY, so that changing that one renames no voter.
+            self._pseudonym_key = self._kept_secret("pseudonym_key")
+        except DBAPIError as error:
+            raise unreachable(self.db, error) from error
 
     @cached_property
     def languages(self) -> Languages:

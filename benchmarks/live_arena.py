@@ -9,7 +9,7 @@ import httpx
 import psutil
 
 from benchmarks.earlier import TODAY
-from tests.support.arenas import Command, new_client
+from tests.support.arenas import ADMIN_TOKEN, Command, new_client
 from tests.support.postgres import free_port
 from tests.support.waiting import wait_for
 
@@ -22,7 +22,9 @@ def live_arena(database_url, config, *flags, version=TODAY):
         return subprocess.Popen([version.arena, *args[args.index("serve") :]], **options)
 
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        command = Command(Path(folder), stack, popen, ARENA_DATABASE_URL=database_url)
+        command = Command(
+            Path(folder), stack, popen, ARENA_DATABASE_URL=database_url, ARENA_ADMIN_TOKEN=ADMIN_TOKEN
+        )
         command.configure(config)
         server = command.start("serve", "--port", port := free_port(), *flags)
         wait_until_served(url := f"http://127.0.0.1:{port}")
@@ -43,3 +45,9 @@ def wait_until_served(url):
 def cpu_seconds(process):
     times = process.cpu_times()
     return times.user + times.system
+
+
+def cluster_cpu_seconds(cluster):
+    """A process's first four times are its own and those of its children that have ended."""
+    server = psutil.Process(cluster.process.pid)
+    return sum(sum(each.cpu_times()[:4]) for each in (server, *server.children()))

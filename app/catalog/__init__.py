@@ -10,6 +10,7 @@ from app.catalog.contenders import (
     connected_contenders,
     contender_named,
     contenders_by_id,
+    ready_among,
 )
 from app.catalog.definitions import read_params
 from app.catalog.listing import Entry, list_models

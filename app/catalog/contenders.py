@@ -1,15 +1,18 @@
 """Model versions that can be asked for an answer."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
+from weakref import WeakKeyDictionary
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, Text, bindparam, cast, func, literal, select
 from sqlalchemy.orm import Session
 
 from app.catalog.tables import Model, ModelVersion
 from app.context import Arena
-from app.db import now
+from app.db import DATABASE_TROUBLE, now
 from app.errors import NotFound
 from app.providers import Deadlines, Message, Request
 from app.settings import ModelConfig
@@ -34,6 +37,19 @@ class Contender:
         return request_for(self.config, messages)
 
 
+_ACTIVE = (ModelVersion.current, ~Model.paused, Model.retired_at.is_(None))
+# All that `_load` reads and that can change, as one string, which costs a hundredth of loading it.
+_CHANGEABLE = (
+    *(ModelVersion.id, ModelVersion.label, func.coalesce(ModelVersion.rated_as_id, 0)),
+    *(ModelVersion.opens_in_reasoning, Model.weight, Model.definition),
+    func.coalesce(Model.resting_until > bindparam("now"), False),
+)
+_LINE = reduce(lambda line, part: line + " " + part, (cast(part, Text) for part in _CHANGEABLE), literal(""))
+_LINES = select(_LINE).join_from(ModelVersion, Model).where(*_ACTIVE).order_by(ModelVersion.id).subquery()
+_STATE = select(func.aggregate_strings(_LINES.c[0], ""))
+_kept: WeakKeyDictionary[Arena, tuple[str | None, list[Contender]]] = WeakKeyDictionary()
+
+
 def request_for(config: ModelConfig, messages: Sequence[Message]) -> Request:
     return Request(
         model=config.upstream_id,
@@ -47,13 +63,37 @@ def request_for(config: ModelConfig, messages: Sequence[Message]) -> Request:
 
 
 def active_contenders(arena: Arena, session: Session) -> list[Contender]:
-    """The current version of each model that is neither paused nor retired."""
-    return _load(arena, session, ModelVersion.current, ~Model.paused, Model.retired_at.is_(None))
+    """The current version of each model that is neither paused nor retired.
+
+    It is the same list until one of them changes, so do not change it.
+    """
+    state = session.scalar(_STATE, {"now": now()})
+    if (kept := _kept.get(arena)) and kept[0] == state:
+        return kept[1]
+    contenders = _load(arena, session, *_ACTIVE)
+    if session.scalar(_STATE, {"now": now()}) == state:
+        _kept[arena] = state, contenders
+    return contenders
+
+
+def ready_among(arena: Arena, contenders: Sequence[Contender]) -> list[Contender]:
+    """Local models get ready one by one. Any other provider is ready for all of its models, or for none."""
+
+    def is_ready(contender: Contender) -> bool:
+        return arena.providers.readiness(contender.config).state == "ready"
+
+    one_of_each = {each.config.provider: each for each in contenders}
+    local = {name for name in one_of_each if arena.config.providers[name].protocol == "local"}
+    ready = {name for name, each in one_of_each.items() if name not in local and is_ready(each)}
+    return [
+        c for c in contenders if c.config.provider in ready or (c.config.provider in local and is_ready(c))
+    ]
 
 
 def prepare_models(arena: Arena) -> None:
-    """Start getting the local ones ready, before the first voter asks."""
-    with arena.db.read() as session:
+    """Start getting the local ones ready. If the database is away, the first voter's request does that."""
+    contenders = []
+    with suppress(*DATABASE_TROUBLE), arena.db.read() as session:
         contenders = active_contenders(arena, session)
     for contender in contenders:
         arena.providers.readiness(contender.config)

@@ -1,13 +1,15 @@
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from app.catalog.contenders import active_contenders
 from app.catalog.names import public_models, versions_for_labels
 from app.catalog.sync import sync_for_command
-from app.catalog.tables import Model
+from app.catalog.tables import Model, ModelVersion
 from app.context import Arena
+from app.db import now
 from app.settings.config import Config
 from tests.support.arenas import AURORA, BIRCH
 
@@ -56,3 +58,30 @@ def test_a_model_on_trial_shows_only_its_code_name(make_arena):
     with arena.db.read() as session:
         shown = {(model.name, model.organization) for model in public_models(session).values()}
     assert shown == {("Heron", None), ("Birch 9B", "Woodworks")}
+
+
+def test_the_models_are_loaded_again_when_another_process_changes_one_and_only_then(arena, make_arena):
+    def loaded():
+        with arena.db.read() as session:
+            return active_contenders(arena, session)
+
+    other, soon = make_arena(), now() + timedelta(hours=1)
+    changes = [
+        (Model, {"weight": 0.1 + 1e-12}, lambda c: c.weight == 0.1 + 1e-12),
+        (Model, {"weight": 0.1}, lambda c: c.weight == 0.1),
+        (Model, {"resting_until": soon}, lambda c: c.resting),
+        (Model, {"resting_until": now()}, lambda c: not c.resting),
+        (Model, {"definition": AURORA | {"license": "MIT"}}, lambda c: c.config.license == "MIT"),
+        (ModelVersion, {"rated_as_id": 2}, lambda c: c.rated_id == 2),
+        (ModelVersion, {"opens_in_reasoning": True}, lambda c: c.config.opens_in_reasoning),
+        (Model, {"paused": True}, lambda c: c.label == "Birch 9B"),
+    ]
+    for table, values, shows in changes:
+        before = loaded()
+        with other.db.write() as session:
+            session.execute(update(Model).filter_by(id=1).values(failures_in_a_row=len(values)))
+            session.execute(update(ModelVersion).filter_by(id=1).values(reported_id=str(values)))
+        assert loaded() is before
+        with other.db.write() as session:
+            session.execute(update(table).filter_by(id=1).values(values))
+        assert shows(loaded()[0]), values
