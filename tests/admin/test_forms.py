@@ -8,7 +8,8 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select, update
 
-from app.admin import model_pages, receipts, study_pages
+from app.admin import model_pages, receipts
+from app.admin.studies import progress as study_pages
 from app.admin.tables import FormReceipt
 from app.catalog.manage import editing
 from app.catalog.tables import Model
