@@ -13,7 +13,7 @@ from collections.abc import Callable
 from rich.console import Console
 from rich.table import Table
 
-from app.markdown.blocks import _render_answer, render_answer
+from app.markdown.blocks import render_answer
 from app.markdown.maths import render_formula
 from app.markdown.stream import AnswerStream
 
@@ -81,7 +81,7 @@ def render_whole_each_time(text: str) -> None:
 def cpu_seconds(render: Callable[[str], None], text: str, repeats: int = REPEATS) -> float:
     times = []
     for _ in range(repeats):
-        _render_answer.cache_clear()
+        render_answer.cache_clear()
         render_formula.cache_clear()
         start = time.process_time()
         render(text)

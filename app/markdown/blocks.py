@@ -1,10 +1,13 @@
 """An answer as a tree with one node for each element of its HTML, down to paragraphs and code."""
 
+import hashlib
+import sys
+import threading
 from dataclasses import dataclass, field
-from functools import lru_cache
 from html import escape
 from typing import Literal
 
+from cachetools import TTLCache, cached
 from markdown_it.token import Token
 from markupsafe import Markup
 
@@ -15,6 +18,8 @@ from app.markdown.maths import render_formula
 from app.markdown.sanitize import normalize, sanitize
 
 _MAX_LANGUAGE_LENGTH = 24
+_KEPT_BYTES, _KEPT_SECONDS = 32_000_000, 600
+_ENTRY_BYTES = 500  # what the cache itself takes for each answer
 
 
 @dataclass(slots=True)
@@ -57,14 +62,19 @@ class Block:
         return f"<{self.tag}{self.attributes}>{content}</{self.tag}>"
 
 
+def _key(text: str) -> tuple[bytes, Language]:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).digest(), current_language()
+
+
+# A battle is drawn again after every turn, after the vote, and for each reader. Those who ask at once wait
+# for the first. Only the text itself finds its HTML, so nothing erased, masked or hidden can come from here.
+@cached(
+    TTLCache(_KEPT_BYTES, _KEPT_SECONDS, getsizeof=lambda html: sys.getsizeof(html) + _ENTRY_BYTES),
+    key=_key,
+    condition=threading.Condition(),
+)
 def render_answer(text: str) -> Markup:
     """A model's whole answer as safe HTML, to go inside an element of the class ``answer``."""
-    return _render_answer(text, current_language())
-
-
-@lru_cache(maxsize=128)  # A battle's page is drawn again after every turn and after the vote.
-def _render_answer(text: str, _language: Language) -> Markup:
-    """The language is only the cache's key: the labels in an answer are in it."""
     return Markup(sanitize("".join(block.html() for block in parse_blocks(normalize(text)).children)))
 
 

@@ -1,5 +1,7 @@
 import json
 import re
+import time
+from concurrent.futures import ThreadPoolExecutor
 from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement
@@ -8,7 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.markdown import stream
+from app.languages import Language, Translation, speaking
+from app.markdown import blocks, stream
 from app.markdown.blocks import render_answer
 from app.markdown.stream import AnswerStream
 from app.rating import count_style
@@ -249,3 +252,32 @@ def test_ten_times_the_text_is_about_ten_times_the_parsing(shape, monkeypatch):
     page = streamed(text, 25)
     assert sum(parsed) < 12 * len(text)
     assert len(page.text()) > 0.8 * len(whole(text).text())
+
+
+def test_thirty_readers_at_once_have_an_answer_rendered_once_for_each_language(monkeypatch):
+    german = Language("de", lambda: {"Copy": Translation(("Kopieren",), lambda n: 0)})
+    parsed, parse = [], blocks.parse_blocks
+
+    def parse_slowly(source):
+        parsed.append(source)
+        time.sleep(0.05)
+        return parse(source)
+
+    def read(language):
+        with speaking(language):
+            return render_answer("```\nread by thirty\n```")
+
+    monkeypatch.setattr(blocks, "parse_blocks", parse_slowly)
+    with ThreadPoolExecutor(30) as readers:
+        shown = list(readers.map(read, [german, Language("en")] * 15))
+    assert ["Kopieren" in html for html in shown] == [True, False] * 15
+    assert len(parsed) == 2
+
+
+def test_rendered_answers_are_kept_within_a_size_and_an_age():
+    kept = render_answer.cache
+    for number in range(12):
+        render_answer(f"{number} 😀 {'x' * 1_000_000}")
+    assert 0 < sum(4 * len(html) for html in kept.values()) <= 32_000_000
+    kept.expire(time.monotonic() + 601)
+    assert not kept
