@@ -95,6 +95,7 @@ def open_battle(
             id=battle_id,
             voter_id=ensure_voter(arena, session, visitor).id,
             blind=models is None,
+            skipped_at=None,  # or adding the turn, which clears it, would update the row
             prompt_hash=prompt_hash(arena, question.prompt, question.attachments),
             category=labels.categories(
                 [question.prompt], arena.config.battles.categories, kinds_of(question.attachments)

@@ -20,6 +20,8 @@ _WITH_OWNER = (
 # The voter's row is locked too, so that of two simultaneous votes the second sees the first as a repeat.
 # It comes first, as in erasure.
 _LOCKED = _WITH_OWNER.with_for_update(of=[Voter, Battle], key_share=True)
+_TURNS = select(Turn).where(Turn.battle_id == bindparam("id")).order_by(Turn.number)
+_TURNS_WITH_FILES = _TURNS.options(selectinload(Turn.attachments))
 
 
 def own_battle(session: Session, visitor: Visitor, battle_id: str, *, lock: bool = False) -> Battle:
@@ -38,8 +40,7 @@ def own_battle(session: Session, visitor: Visitor, battle_id: str, *, lock: bool
 
 
 def turns_of(session: Session, battle_id: str, *, attachments: bool = True) -> list[Turn]:
-    turns = select(Turn).where(Turn.battle_id == battle_id).order_by(Turn.number)
-    return list(session.scalars(turns.options(selectinload(Turn.attachments)) if attachments else turns))
+    return list(session.scalars(_TURNS_WITH_FILES if attachments else _TURNS, {"id": battle_id}))
 
 
 def models_of(session: Session, battle: Battle) -> list[PublicModel]:

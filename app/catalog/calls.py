@@ -8,7 +8,7 @@ from contextlib import aclosing
 from dataclasses import replace
 from datetime import timedelta
 
-from sqlalchemy import update
+from sqlalchemy import bindparam, update
 from sqlalchemy.orm import Session
 
 from app.catalog.contenders import Contender
@@ -31,6 +31,11 @@ log = logging.getLogger(__name__)
 MAX_REASONING_CHARACTERS = 200_000
 # A run is a load of its own, with prompts of its own: its rate limits and timeouts say nothing of battles.
 _RUN_PURPOSES = ("study", "judge", "topics")
+_RECOVER = (
+    update(Model)
+    .where(Model.id == bindparam("model"), Model.failures_in_a_row > 0)
+    .values(failures_in_a_row=0, resting_until=None)
+)
 
 
 def safety_identifier(arena: Arena, voter_id: int) -> str:
@@ -140,17 +145,15 @@ class Answer:
         return call
 
     def _update_health(self, arena: Arena, session: Session, purpose: str) -> None:
-        model = (
-            update(Model)
-            .where(Model.id == self.contender.model_id)
-            .execution_options(synchronize_session=False)
-        )
         if self.finished:
-            session.execute(
-                model.where(Model.failures_in_a_row > 0).values(failures_in_a_row=0, resting_until=None)
-            )
+            session.connection().execute(_RECOVER, {"model": self.contender.model_id})
         elif self.error and self._counts_against_model(self.error, purpose):
             log.warning("%s failed: %s. The console has the details.", self.contender.label, self.error.kind)
+            model = (
+                update(Model)
+                .where(Model.id == self.contender.model_id)
+                .execution_options(synchronize_session=False)
+            )
             counted = model.values(failures_in_a_row=Model.failures_in_a_row + 1).returning(
                 Model.failures_in_a_row
             )
