@@ -114,6 +114,11 @@ def leaders(board: BoardView) -> list[str]:
     return [line.model for line in board.models if line.group == 0][:MOST_LINES]
 
 
+def _captions(name: str) -> tuple[str, str]:
+    title, hint = CAPTIONS[name]
+    return _(title), _(hint)
+
+
 def _history_hint(shown: str) -> str:
     return shown + " " + _("Without an anchor, all ratings shift as models join.")
 
@@ -132,7 +137,7 @@ def gap_chart(reader: Reader, view: CompareView) -> Chart:
         draw = partial(gap_histogram, view.comparison, by_round)
     return Chart(
         "difference",
-        *map(_, CAPTIONS["difference"]),
+        *_captions("difference"),
         draw=draw,
         missing=_("Neither has met a model that the other has met, however indirectly."),
         file_url=reader.address.page("/charts/difference.svg", **names),
@@ -146,7 +151,7 @@ def _matrices(reader: Reader, board: BoardView, top: int) -> list[Chart]:
     return [
         Chart(
             name,
-            *map(_, CAPTIONS[name]),
+            *_captions(name),
             draw=partial(matrix, names, pairs) if pairs and names else None,
             missing=_("Only a board's latest snapshot, or a pinned one, keeps the results of each pair."),
             file_url=reader.address.page(f"/charts/{name}.svg", top=top),
@@ -162,7 +167,7 @@ def _ratings_chart(address: Address, board: BoardView, top: int) -> Chart:
     lines = [line for line in board.models[:top] if line.group == 0]
     return Chart(
         "ratings",
-        *map(_, CAPTIONS["ratings"]),
+        *_captions("ratings"),
         draw=partial(rating_intervals, lines) if lines else None,
         missing=_("There are no ratings yet."),
         file_url=address.page("/charts/ratings.svg", top=top),
@@ -177,7 +182,7 @@ def _style_chart(reader: Reader) -> Chart:
     effects = styled.fitted.board.style if styled.fitted else {}
     return Chart(
         "style",
-        *map(_, CAPTIONS["style"]),
+        *_captions("style"),
         draw=partial(style_effects, effects) if effects else None,
         missing=_("This snapshot has no style effects.")
         if past
