@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import Literal, TypeVar
 
 from fastapi import Request
-from sqlalchemy.exc import DBAPIError
 
 from app.auth.cookies import same
 from app.auth.rate_limits import RateLimit, network_of, require_room, spend
 from app.auth.roles import Member, Role
 from app.auth.sessions import signed_in_member
+from app.db import DATABASE_TROUBLE
 from app.errors import NotFound, TooMany, UserError
 from app.languages import N_
 from app.web import get_arena
@@ -96,5 +96,5 @@ def _try_bearer(request: Request) -> str | None:
         # Not raised: a proxy may add a bearer token of its own to requests that need none.
         request.state.throttled = error
         return None
-    except DBAPIError:  # /metrics has to tell of that outage
+    except DATABASE_TROUBLE:  # /metrics has to tell of that outage
         return found
