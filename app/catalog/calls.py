@@ -1,6 +1,5 @@
 """Calls a model, and records what it cost and how it went."""
 
-import asyncio
 import logging
 import time
 from collections.abc import Sequence
@@ -19,6 +18,7 @@ from app.providers import (
     Finished,
     Message,
     ProviderError,
+    ReadGate,
     Reasoning,
     Receipt,
     Text,
@@ -51,11 +51,11 @@ class Answer:
         contender: Contender,
         messages: Sequence[Message],
         user: str | None = None,
-        reading: asyncio.Event | None = None,
+        gate: ReadGate | None = None,
     ) -> None:
         self.contender = contender
         self.messages = messages
-        self.request = replace(contender.request(messages), user=user, reading=reading)
+        self.request = replace(contender.request(messages), user=user, gate=gate)
         self.receipt = Receipt()
         self.pieces: list[str] = []
         self.length = 0

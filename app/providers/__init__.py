@@ -8,6 +8,7 @@ from app.providers.choices import unwrap_choice
 from app.providers.errors import ProviderError, redact
 from app.providers.markers import mentions_marker
 from app.providers.proxy import proxy_for
+from app.providers.read_gate import ReadGate
 from app.providers.readiness import Readiness
 from app.providers.receipt import PIXELS_PER_TOKEN, Receipt, image_tokens
 from app.providers.types import (

@@ -20,6 +20,7 @@ from app.providers.errors import PASSING_KINDS, ProviderError, fix_for_key, reda
 from app.providers.faults import Fault, fault_of_event, fault_of_reply
 from app.providers.likelihood import WeighedAnswer
 from app.providers.proxy import proxy_for
+from app.providers.read_gate import ReadGate
 from app.providers.readiness import Readiness
 from app.providers.receipt import Receipt
 from app.providers.sse import EventReader, parse_json
@@ -93,7 +94,7 @@ class RemoteProvider(Provider):
     async def stream(self, request: Request, receipt: Receipt) -> AsyncGenerator[Event, None]:
         self._key()  # without it nothing is sent, so no attempt goes on the receipt
         loop, deadlines = asyncio.get_running_loop(), request.deadlines
-        started = loop.time()
+        started, gate = loop.time(), request.gate or ReadGate()
         waits, refused = iter(RETRY_WAITS), self._refused_fields.get(request.model, frozenset())
         for_this_prompt: set[str] = set()  # refused only because it is long
         while True:
@@ -109,6 +110,7 @@ class RemoteProvider(Provider):
                 # Only now is it known that they were the cause: some errors quote the whole request.
                 self._refused_fields[request.model] = refused - for_this_prompt
                 watchdog = Watchdog(deadlines, started, response.content.set_exception)
+                transport = response.connection and response.connection.transport
                 try:
                     # One generator from socket to caller: each further layer would cost every chunk.
                     ended = False
@@ -128,8 +130,8 @@ class RemoteProvider(Provider):
                             events, answer.events = answer.events, []
                             for event in events:
                                 yield event
-                            if request.reading and answer.is_under_way and not ended:
-                                await _leave_unread(response, request.reading)
+                            if transport and answer.is_under_way and response.connection:
+                                gate.hold(transport)
                             watchdog.note_progress()
                         elif answer.length > length or was_unseen:
                             watchdog.note_progress()
@@ -138,6 +140,8 @@ class RemoteProvider(Provider):
                     await _drain(response)
                 finally:
                     watchdog.stop()
+                    if transport:
+                        gate.release(transport)  # or the connection's next answer would be held
                     response.release()
                 break
             except Fault as fault:
@@ -316,19 +320,6 @@ def _fault_of_early_end(stray: bytes) -> Fault:
         if (body := parse_json(stray)).get("error"):
             return fault_of_event(body)
     return Fault("broken_stream", f"The reply is not an answer: {stray.decode(errors='replace')}")
-
-
-async def _leave_unread(response: aiohttp.ClientResponse, until: asyncio.Event) -> None:
-    # A body that has all arrived has no connection any more.
-    transport = response.connection and response.connection.transport
-    if until.is_set() or not transport or transport.is_closing():
-        return
-    transport.pause_reading()
-    try:
-        await until.wait()
-    finally:
-        if not transport.is_closing():
-            transport.resume_reading()
 
 
 async def _read_some(response: aiohttp.ClientResponse, limit: int, deadline: float) -> bytes:

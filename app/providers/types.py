@@ -1,12 +1,13 @@
 """What goes into a provider, and what comes out."""
 
-import asyncio
 import base64
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
+
+from app.providers.read_gate import ReadGate
 
 Protocol = Literal["openai", "responses", "anthropic", "http", "local"]
 FinishReason = Literal["done", "cut_off", "filtered", "unknown"]
@@ -96,9 +97,8 @@ class Request:
     """What this model writes before and after its reasoning, besides the markers that are known."""
     user: str | None = None
     """Stands for whoever wrote the prompt, and tells nothing about them."""
-    reading: asyncio.Event | None = field(default=None, compare=False)
-    """Between the first text and the end, a remote answer is read only when this is set, and waits in its
-    connection meanwhile. Several chunks cost far less together than one at a time."""
+    gate: ReadGate | None = field(default=None, compare=False)
+    """May hold a remote answer back, between its first text and its finish reason."""
 
     @property
     def choices(self) -> tuple[str, ...]:

@@ -8,10 +8,12 @@ from dataclasses import astuple
 from itertools import pairwise
 
 import pytest
+import uvloop
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.providers.base import complete
+from app.providers.read_gate import CAN_HOLD, ReadGate
 from app.providers.receipt import Receipt
 from app.providers.sse import EventReader
 from app.providers.types import Deadlines, Finished, Request, Text
@@ -240,21 +242,33 @@ def test_importing_the_package_loads_no_heavy_library():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-def test_a_stream_is_left_unread_until_it_is_wanted_and_that_is_no_silence(fake, protocol):
-    gate, reading = Gate(after=1), asyncio.Event()
-    fake.script("m", "One two three four", chunk_size=4, gate=gate)
+@pytest.mark.skipif(not CAN_HOLD, reason="Streams are held only on Linux.")
+def test_a_held_stream_waits_in_its_connection_and_leaves_that_ready_for_the_next(fake, protocol):
+    pause, gate = Gate(after=1), ReadGate()
+    fake.script("m", "One two three four", chunk_size=4, gate=pause)
+    gate.is_holding = True
 
     async def run():
-        request = Request("m", HELLO, reading=reading, deadlines=Deadlines(silence=0.2))
         async with opened(fake, protocol) as provider:
-            stream = provider.stream(request, Receipt())
+            stream = provider.stream(Request("m", HELLO, gate=gate), Receipt())
             assert await anext(stream) == Text("One ")
             following = asyncio.ensure_future(anext(stream))
             await asyncio.sleep(0)
-            gate.open()
+            pause.open()
             assert not (await asyncio.wait([following], timeout=0.3))[0]
-            reading.set()
-            return [await following, *[event async for event in stream]]
+            gate.is_holding = False
+            gate.let_through()
+            rest = [await following, *[event async for event in stream]]
+            return rest, await complete(provider, Request("m", HELLO))
 
-    *texts, finished = asyncio.run(run())
+    (*texts, finished), second = uvloop.run(run())
     assert ("".join(event.text for event in texts), finished.reason) == ("two three four", "done")
+    assert second.text == "One two three four"
+
+
+@pytest.mark.parametrize("ending", [{}, {"drop_after": 2}])
+def test_what_is_held_is_read_when_the_server_closes_or_sends_much(fake, ending):
+    text, gate = "two" if ending else "two " * 10_000, ReadGate()
+    fake.script("m", frames=[WIRE.text("One "), WIRE.text(text) + WIRE.end()], delay=0.05, **ending)
+    gate.is_holding = True
+    assert ask(fake, gate=gate).text == f"One {text}"

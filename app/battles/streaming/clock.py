@@ -16,8 +16,8 @@ CROWDED_TICK_SECONDS = 0.2
 # A crowd is served in groups. After each, votes and new battles get at least this share of its time.
 GROUP = 25
 REST = 0.5
-# Turns of the event loop that take waiting bytes through TLS to an answer, or released text to its streams.
-_LOOP_TURNS = 4
+# Turns of the event loop that take waiting bytes to an answer, or released text to its streams.
+_LOOP_TURNS = 2
 
 
 async def keep_pacing(running: Callable[[], list[RunningTurn]]) -> None:
@@ -25,7 +25,8 @@ async def keep_pacing(running: Callable[[], list[RunningTurn]]) -> None:
         turns = running()
         if len(turns) <= CROWD:
             for turn in turns:
-                turn.reading.set()
+                turn.gate.is_holding = False
+                turn.gate.let_through()
                 turn.tick()
             await asyncio.sleep(TICK_SECONDS)
             continue
@@ -40,8 +41,8 @@ async def _serve(group: Sequence[RunningTurn]) -> float:
     """Reads just before it releases, so that waiting to be read adds no lag. Returns the seconds taken."""
     started = time.monotonic()
     for turn in group:
-        turn.reading.set()
-        turn.reading.clear()
+        turn.gate.is_holding = True
+        turn.gate.let_through()
     await _let_others_run()
     for turn in group:
         turn.tick()

@@ -15,6 +15,7 @@ from app.battles.streaming.pacing import Pacer, Progress
 from app.catalog import Answer, Contender, safety_identifier, within_budget
 from app.context import Arena
 from app.db import DATABASE_TROUBLE
+from app.providers import ReadGate
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -44,11 +45,9 @@ class RunningTurn:
         self.arena = arena
         self.opened = opened
         self._user = safety_identifier(arena, opened.voter_id)
-        # The clock clears it in a crowd, and the answers then wait in their connections until it is set.
-        self.reading = asyncio.Event()
-        self.reading.set()
+        self.gate = ReadGate()
         self.sides = [
-            Side(Answer(*side, self._user, self.reading))
+            Side(Answer(*side, self._user, self.gate))
             for side in zip(opened.contenders, opened.conversations, strict=True)
         ]
         self.pacer = Pacer(wait_until_complete=arena.config.battles.pacing == "when_complete")
@@ -143,7 +142,7 @@ class RunningTurn:
                 if successor is None:
                     self.end("unavailable")
                     return
-                self.sides[index] = Side(Answer(successor, answer.messages, self._user, self.reading))
+                self.sides[index] = Side(Answer(successor, answer.messages, self._user, self.gate))
                 # In a task of its own, so that neither a stop nor a database that has gone loses its cost.
                 self._recording.append(asyncio.create_task(_patiently(partial(self._record, answer))))
         except Exception:
