@@ -47,12 +47,10 @@ class _FramedRoute(APIRoute):
         async def framed(request: Request) -> Response:
             try:
                 response = await handle(request)
-            except UserError as error:
+            except (UserError, RequestValidationError) as error:
+                if "text/html" not in request.headers.get("accept", ""):
+                    raise
                 response = _refusal(request, error)
-            except RequestValidationError as error:
-                names = sorted({str(fault["loc"][-1]) for fault in error.errors()})
-                message = _("This address has a value that is not allowed for {names:list}.", names=names)
-                response = _refusal(request, UserError(message))
             origins = get_arena(request).config.site.embed_origins
             response.headers["content-security-policy"] = content_policy(framed_by=origins)
             return response
@@ -60,7 +58,10 @@ class _FramedRoute(APIRoute):
         return framed
 
 
-def _refusal(request: Request, error: UserError) -> Response:
+def _refusal(request: Request, error: UserError | RequestValidationError) -> Response:
+    if isinstance(error, RequestValidationError):
+        names = sorted({str(fault["loc"][-1]) for fault in error.errors()})
+        error = UserError(_("This address has a value that is not allowed for {names:list}.", names=names))
     context, headers = {"problem": error, "theme": None}, {"cache-control": "private, no-cache"}
     return render(request, "leaderboard/embed.html", context, status=error.status, headers=headers)
 

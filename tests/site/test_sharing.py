@@ -32,7 +32,7 @@ def test_only_the_embed_can_be_framed_and_only_the_boards_json_read(open_arena):
     embed = client.get(EMBED, params={"top": 1})
     assert AURORA["name"] in embed.text and BIRCH["name"] not in embed.text
     assert "Bradley-Terry, overall: 82 votes" in embed.text
-    refused = client.get(EMBED, params={"top": "x"})
+    refused = client.get(EMBED, params={"top": "x"}, headers={"accept": "text/html"})
     assert refused.status_code == 422 and "not allowed for top" in refused.text
     for reply in (embed, refused):
         assert reply.headers["content-security-policy"].endswith(f"frame-ancestors {FRIEND}")
