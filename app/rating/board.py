@@ -10,6 +10,7 @@ import numpy as np
 from app.notices import Notice
 from app.rating.arrays import CONFIDENCE, Floats
 from app.rating.comparison import Comparison, compare
+from app.rating.threads import one_thread
 
 Method = Literal["bt", "style", "elo"]
 Resample = Literal["auto", "vote", "voter", "prompt", "both"]
@@ -134,7 +135,8 @@ class Board:
         """The ratings' covariance about their group's mean, in squared points, in the order of `models`."""
         moves = self._moves().astype(np.float64)
         moves -= moves.mean(axis=0)
-        return moves.T @ moves / max(len(moves) - 1, 1)
+        with one_thread():
+            return moves.T @ moves / max(len(moves) - 1, 1)
 
     def gap_variances(self) -> Floats:
         """The variance of the difference between each two models, in the order of `models`."""

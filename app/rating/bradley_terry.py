@@ -6,6 +6,7 @@ The parameters are one strength for each model and then one effect for each styl
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from app.rating.arrays import Floats, chunks
 from app.rating.cells import Cells, run_starts
@@ -121,7 +122,7 @@ def _derivatives(design: Design, estimate: Floats) -> tuple[Floats, Floats, Floa
     information = PRIOR * np.eye(cells.parameters)
     residual = np.empty(len(cells))
     for index, part in enumerate(design.parts):
-        chance = win_chance(design.logits(estimate, index))
+        chance = expit(design.logits(estimate, index))  # In 64 bits, twice as fast as `win_chance`.
         residual[part] = cells.score[part] - chance
         design.add_sum(gradient, cells.count[part] * residual[part], index)
         design.add_gram(information, cells.count[part] * chance * (1 - chance), index)

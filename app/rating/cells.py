@@ -6,6 +6,7 @@ renamed or counts written out as rows thus give the same arrays, and with them t
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -49,20 +50,21 @@ class Cells:
     def parameters(self) -> int:
         return len(self.models) + len(self.terms)
 
+    @cached_property
+    def pair_starts(self) -> Ints:
+        """The first cell of each pair."""
+        return np.flatnonzero(run_starts(self.a * len(self.models) + self.b))
+
     def by_model(self, for_a: Floats, for_b: Floats) -> Floats:
         """Sum a value over each model's cells, given that value for side A and for side B."""
-        total = np.zeros(size := len(self.models))
-        for part in chunks(len(self)):
-            total += np.bincount(self.a[part], for_a[part], size) + np.bincount(
-                self.b[part], for_b[part], size
-            )
-        return total
+        size, first = len(self.models), self.pair_starts
+        of_a, of_b = np.add.reduceat(for_a, first), np.add.reduceat(for_b, first)
+        return np.bincount(self.a[first], of_a, size) + np.bincount(self.b[first], of_b, size)
 
     def groups(self, votes: Floats) -> Ints:
         """Number the sets of models that votes connect: most models first, then most `votes`."""
-        size = len(self.models)
-        first = run_starts(self.a * size + self.b)
-        met = coo_array((np.ones(first.sum()), (self.a[first], self.b[first])), shape=(size, size))
+        size, first = len(self.models), self.pair_starts
+        met = coo_array((np.ones(len(first)), (self.a[first], self.b[first])), shape=(size, size))
         _, label = connected_components(met, directed=False)
         order = np.lexsort((-np.bincount(label, votes), -np.bincount(label)))
         group: Ints = np.argsort(order)[label]

@@ -82,7 +82,9 @@ def surely_above(ratings: Floats, by_round: Floats, group: Ints) -> Mask:
     """Whether the interval of (row's model - column's model) lies wholly above 0."""
     allowed = tail_rounds(by_round.shape[1])
     above = np.zeros((len(ratings), len(ratings)), np.bool_)
+    highest = by_round.max(axis=1)
     for model, rounds in enumerate(by_round):
-        rivals = np.flatnonzero((group == group[model]) & (ratings < ratings[model] - 0.001))
+        above[model] = (group == group[model]) & (ratings < ratings[model] - 0.001)
+        rivals = np.flatnonzero(above[model] & (highest >= rounds.min()))  # No other ever reaches it.
         above[model, rivals] = np.count_nonzero(by_round[rivals] >= rounds, axis=1) <= allowed
     return above

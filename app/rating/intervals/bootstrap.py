@@ -86,15 +86,17 @@ def _resample(
     if scale.any():
         moves += fitted.inverse @ tossed_total(scores, scale, rounds, random, stage(progress, 0, halfway))
     widest = max(len(rows), 0 if thin is None else len(thin.score), 1)
+    total = scores.summing(rows)
+    drawn_votes = None if thin is None else thin_votes[rows].T
     for batch in chunks(rounds, max(32, _ENTRIES_AT_ONCE // widest)):
         weights, excess = _draw(scores.copies[rows], clusters, batch.stop - batch.start, random)
-        plain = moves[:, batch] + fitted.inverse @ scores.total(rows, excess)
-        moves[:, batch] += fitted.inverse @ scores.total(rows, excess * factor[rows, None])
-        if thin is not None:
+        plain = moves[:, batch] + fitted.inverse @ total(excess)
+        moves[:, batch] += fitted.inverse @ total(excess * factor[rows, None])
+        if thin is not None and drawn_votes is not None:
             # The leverage factor could make a weight negative, so the refit goes without it, and
             # what the refit adds to the plain step is added to the corrected one.
             start = fitted.estimate[:, None] + plain
-            by_cell = thin_votes[rows].T @ weights.astype(np.float32)
+            by_cell = drawn_votes @ weights.astype(np.float32)
             moves[thin.parameters, batch] += refit(thin, start, by_cell) - start[thin.parameters]
         progress(halfway + (1 - halfway) * batch.stop / rounds)
     return moves

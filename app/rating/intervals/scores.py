@@ -1,6 +1,6 @@
 """Each unit's pull on the parameters (its score), and the sum of those pulls under random weights."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
@@ -29,9 +29,10 @@ class UnitScores:
     """How many independent units a row stands for: 1 for a cluster, the loose votes for a cell."""
     loose_cells: Ints
 
-    def total(self, rows: Ints, weights: Floats) -> Floats:
-        """Sum some rows' scores with `weights` of shape (rows, rounds), giving (parameters, rounds)."""
-        return np.vstack([self.models[rows].T @ weights, self.terms[:, rows] @ weights])
+    def summing(self, rows: Ints) -> Callable[[Floats], Floats]:
+        """Sums these rows' scores with weights of shape (rows, rounds), giving (parameters, rounds)."""
+        models, terms = self.models[rows].T, self.terms[:, rows]
+        return lambda weights: np.vstack([models @ weights, terms @ weights])
 
     def dominant(self, share: float) -> Mask:
         """Mark the rows that make up more than `share` of the variance of some parameter's score."""
@@ -91,7 +92,7 @@ def tossed_total(
     Returns shape (parameters, rounds).
     """
     total = np.zeros((scores.models.shape[1] + len(scores.terms), rounds))
-    scale = scale.astype(np.float32)
+    scale, whole = scale.astype(np.float32), np.zeros(len(total))
     for part, pieces in chain(_cluster_blocks(scores, scale), _vote_blocks(scores, scale)):
         rows = part.stop - part.start
         sums = [np.empty((len(parameters), rounds), np.float32) for parameters, _ in pieces]
@@ -100,9 +101,10 @@ def tossed_total(
             for heads_sum, (_, matrix) in zip(sums, pieces, strict=True):
                 heads_sum[:, batch] = matrix @ heads
         for heads_sum, (parameters, matrix) in zip(sums, pieces, strict=True):
-            total[parameters] += 2 * heads_sum - matrix.sum(axis=1)[:, None]
+            total[parameters] += heads_sum
+            whole[parameters] += matrix.sum(axis=1)
         progress(part.stop / len(scale))
-    return total
+    return 2 * total - whole[:, None]
 
 
 def _cluster_blocks(scores: UnitScores, scale: Floats) -> Iterator[_Block]:

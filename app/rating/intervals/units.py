@@ -118,10 +118,13 @@ def concentration(cells: Cells, units: Units) -> Floats:
         starts = members.indptr[part.start : part.stop + 1]
         cell, count = members.indices[starts[0] : starts[-1]], members.data[starts[0] : starts[-1]]
         size = (len(starts) - 1) * models
-        row = np.repeat(np.arange(0, size, models), np.diff(starts))
-        seen = np.bincount(row + cells.a.take(cell), count, size)
-        seen += np.bincount(row + cells.b.take(cell), count, size)
-        squares += np.einsum("ij,ij->j", seen.reshape(-1, models), seen.reshape(-1, models))
+        sides = np.stack([cells.a.take(cell), cells.b.take(cell)], dtype=np.intp)
+        slots, count = (
+            (sides + np.repeat(np.arange(0, size, models), np.diff(starts))).ravel(),
+            np.tile(count, 2),
+        )
+        # Each vote adds all that its cluster cast on its model, which sums to the square of that.
+        squares += np.bincount(sides.ravel(), count * np.bincount(slots, count, size).take(slots), models)
     votes = cells.by_model(cells.count, cells.count)
     excess: Floats = np.maximum(squares / votes**2 - np.maximum(1 / votes, 1 / units.effective), 0)
     return excess
