@@ -14,7 +14,7 @@ from app.counting import Labels, is_about_images, is_apart, reasons_left_out
 from app.errors import UserError
 from app.formats import FileReport, ReadOptions, VoteReader, amount_field, similar_name_notices
 from app.formats.containers import FileSource
-from app.formats.values import flags, opening
+from app.formats.values import flags, opening, own_id_hashes
 from app.notices import Notice, quoted
 from app.rating import SIDE, Votes
 from app.text import IMPORTED_PROMPT, prompt_digest
@@ -23,6 +23,9 @@ from app.vote_files.style_counts import style_of, with_style_counts
 
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+
+# These repeat too seldom within a batch for a dictionary to make them smaller.
+_VARIED = ("voter", "own_id")
 
 
 @dataclass(frozen=True)
@@ -150,7 +153,7 @@ class Collector:
         on_images = self._column("category").where(is_about_images) & ~(numbers["study"] | numbers["verdict"])
         has_others = (~on_images & ~apart).any()
         earlier = {
-            "duplicate": _repeats(self._column("own_id").codes),
+            "duplicate": _repeats(pa.chunked_array(self._labels.pop("own_id")), numbers.pop("own_hash")),
             "human_vote" if are_verdicts else "model_verdict": other_kind,
             "study": apart & overall,
             "image": on_images & (has_others and not selection.images),
@@ -192,7 +195,8 @@ class Collector:
         )
 
     def _column(self, *names: str) -> Labels:
-        return Labels.of(pa.chunked_array([chunk for name in names for chunk in self._labels.pop(name)]))
+        column = pa.chunked_array([chunk for name in names for chunk in self._labels.pop(name)])
+        return Labels.of(column.dictionary_encode())
 
     def _select(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         for name, seen in self._seen.items():
@@ -218,7 +222,8 @@ class Collector:
             is_judged = pc.is_in(labels["own_id"], self._judged)
             labels["prompt"] = pc.if_else(is_judged, labels["own_id"], labels["prompt"])
         for name, column in labels.items():
-            self._labels.setdefault(name, []).append(column.dictionary_encode())
+            held = column if name in _VARIED else column.dictionary_encode()
+            self._labels.setdefault(name, []).append(held)
         numbers = {
             "outcome": pc.index_in(batch["winner"], pa.array(OUTCOMES)).cast(pa.int8()),
             "time": pc.divide(batch["created_at"].cast(pa.int64()).cast(pa.float64(), safe=False), 1e6),
@@ -228,9 +233,10 @@ class Collector:
             **{name: batch[name] for name in ("count", "blind", "row", *self._amounts.values())},
         }
         arrays = {name: column.to_numpy(zero_copy_only=False) for name, column in numbers.items()}
+        arrays["own_hash"] = own_id_hashes(labels["own_id"])
         arrays["file"] = np.full(len(batch), self._files, np.int32)
         if self._style:
-            arrays |= {f"style_{side}": style_of(batch, side).astype(np.float32) for side in "ab"}
+            arrays |= {f"style_{side}": style_of(batch, side, np.float32) for side in "ab"}
         for name, array in arrays.items():
             self._numbers.setdefault(name, []).append(array)
 
@@ -243,8 +249,11 @@ class Collector:
         return f"No vote has {wanted}. The votes have these ({found})."
 
 
-def _repeats(codes: NDArray[Any]) -> Mask:
+def _repeats(own_ids: pa.ChunkedArray, hashes: NDArray[np.uint64]) -> Mask:
     """The later copies of votes that overlapping exports share."""
+    if np.diff(np.sort(hashes)).all():  # Far cheaper than a dictionary of the ids.
+        return np.zeros(len(own_ids), np.bool_)
+    codes = own_ids.combine_chunks().dictionary_encode().indices.fill_null(-1).to_numpy()
     # Codes are given in order of first appearance, so a first copy has a code above all before it.
     highest_before = np.concatenate([[-1], np.maximum.accumulate(codes)[:-1]])
     return np.asarray((codes >= 0) & (codes <= highest_before))

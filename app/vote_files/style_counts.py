@@ -34,10 +34,10 @@ def with_style_counts(batch: pa.RecordBatch) -> pa.RecordBatch:
     return batch
 
 
-def style_of(batch: pa.RecordBatch, side: str) -> NDArray[np.float64]:
+def style_of(batch: pa.RecordBatch, side: str, kind: type = np.float64) -> NDArray[np.floating]:
     """Shape (rows, 4), with NaN where a count is missing."""
     columns = [batch[f"{term}_{side}"].to_numpy(zero_copy_only=False) for term in STYLE_TERMS]
-    return np.stack(columns, axis=1, dtype=np.float64)
+    return np.stack(columns, axis=1, dtype=kind)
 
 
 def _fill_from_text(counts: NDArray[np.float64], conversations: pa.Array) -> None:

@@ -172,3 +172,10 @@ def test_day_and_month_are_never_guessed():
 def test_a_counter_in_the_time_column_keeps_its_order():
     times = column("created_at", with_cells("timestamp", 1, 45_000, 90_000))
     assert times == sorted(times)
+
+
+@pytest.mark.parametrize("last", ["g", "F", "/", ":", "`", "", "00"])
+def test_among_an_exports_ids_one_that_only_looks_alike_is_foreign(last):
+    own = "pa_" + "09af" * 8
+    for alike in (own[:-1] + last, "ap_" + own[3:]):
+        assert column("own_id", json_lines(VOTE | {"id": own}, VOTE | {"id": alike})) == [True, False]

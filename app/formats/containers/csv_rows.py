@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from app.formats.buffers import first_bytes
+from app.formats.buffers import bytes_of
 from app.formats.containers.chunks import (
     CHUNK_ROWS,
     HEADER_SEARCH_ROWS,
@@ -118,7 +118,8 @@ class _Delimited:
         # Quotation marks open and close in turn, each at the edge of a cell or doubled inside one.
         edges = np.zeros(256, np.bool_)
         edges[list(b'"\r\n' + self.separator.encode())] = True
-        if not (edges[data[:end][quotes[::2] - 1]].all() and edges[data[quotes[1::2] + 1]].all()):
+        before, after = data[:end].take(quotes[::2] - 1), data.take(quotes[1::2] + 1)
+        if not (edges.take(before).all() and edges.take(after).all()):
             return None
         names = [str(at) for at in range(width)]
         try:
@@ -139,7 +140,7 @@ class _Delimited:
 
     def _may_hold_odd_rows(self, columns: list[pa.Array]) -> bool:
         """Whether a row may be filler, or have cells beyond the header. The forgiving parser decides."""
-        if any(len(first_bytes(column)) for column in columns[self.named :]):
+        if any(len(bytes_of(column)) for column in columns[self.named :]):
             return True
         # A filler row has, in each cell, no letter or digit but those of the column's name.
         for name, column in zip(self.header[1:], columns[1:], strict=True):
@@ -229,7 +230,7 @@ class _Delimited:
 
 
 def _unguard(column: pa.Array) -> pa.Array:
-    if ord("'") not in first_bytes(column):
+    if ord("'") not in bytes_of(column):
         return column
     guarded = pc.match_substring_regex(column, "^'" + FORMULA)
     return pc.if_else(guarded, pc.utf8_slice_codeunits(column, 1), column)

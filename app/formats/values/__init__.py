@@ -10,3 +10,4 @@ from app.formats.values.cells import (
     parse_whole,
 )
 from app.formats.values.conversations import from_messages, nested, opening
+from app.formats.values.own_ids import own_id_hashes

@@ -9,16 +9,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from app.formats.buffers import is_text
+from app.formats.buffers import bytes_of, is_text
 from app.formats.column_names import FLAG_COLUMNS, ColumnMap
 from app.formats.containers.chunks import Chunk, Column, as_column, normalise, values_of
 from app.formats.containers.source import Input
 from app.formats.errors import CellError, RowFault
 from app.formats.options import amount_field
-from app.formats.schema import CONVERSATION, OWN_ID_PATTERN, VOTE_SCHEMA
+from app.formats.schema import CONVERSATION, VOTE_SCHEMA
 from app.formats.values import cells, conversations, outcomes
 from app.formats.values.amounts import amounts
 from app.formats.values.cells import Converted, Problems
+from app.formats.values.own_ids import are_own_ids
 from app.formats.values.times import Times
 from app.vocabulary import CATEGORY_SEPARATOR, STYLE_COLUMNS, join_topics
 
@@ -129,7 +130,7 @@ class _Conversion:
         voter = self.out["voter"] = self._label("voter", cells.MISSING)
         origin = self.layout.columns.get("voter")
         addresses = origin in ("ip", "ip_address")
-        self.out["voter_is_address"] = voter.is_valid() if addresses else _matches(voter, _ADDRESS)
+        self.out["voter_is_address"] = voter.is_valid() if addresses else _are_addresses(voter)
         verdict = pc.or_(self._label("judge_model", cells.MISSING).is_valid(), self.layout.verdicts)
         if origin == "judge":
             verdict = pc.or_(verdict, _matches(voter, _MODEL_JUDGE))
@@ -140,7 +141,7 @@ class _Conversion:
             self.out[name] = self._label(name, cells.MISSING)
         for name in ("language", "source"):  # `nan` is a language.
             self.out[name] = self._label(name)
-        self.out["own_id"] = _matches(self.out["id"], OWN_ID_PATTERN)
+        self.out["own_id"] = are_own_ids(self.out["id"])
         self.out["category"] = self._with_topics(self._category())
         self.out["created_at"] = self._read("created_at", self.converter.times.convert)
         self.out["turn"] = pc.add(self._whole("turn"), pa.scalar(1 - self.layout.first_turn, pa.int32()))
@@ -322,6 +323,11 @@ class _Conversion:
 
 def _matches(strings: pa.Array, pattern: str) -> pa.Array:
     return pc.match_substring_regex(strings, pattern).fill_null(False)
+
+
+def _are_addresses(voters: pa.Array) -> pa.Array:
+    text = bytes_of(voters).tobytes()
+    return _matches(voters, _ADDRESS) if b"." in text or b":" in text else pa.repeat(False, len(voters))
 
 
 def _is_empty(column: Column | None) -> bool:
