@@ -1,27 +1,39 @@
-"""From Postgres to stored boards on a million votes, beside arena-rank's one style board from memory.
+"""What refits cost: an hour of them beside an earlier version's, and a large one beside arena-rank.
 
-Needs the peer: uv run --isolated --no-dev --group bench python -m benchmarks.refit
+The part `hour` makes a refit after every ten new votes. The earlier version's refits cost about the same,
+so a few stand for its hour. The part `large` needs the peer:
+uv run --isolated --no-dev --group bench python -m benchmarks.refit
 """
 
 import argparse
+import json
 import statistics
+import subprocess
 import time
 from collections.abc import Callable
+from pathlib import Path
 
+import numpy as np
 from sqlalchemy import delete
 
 from app.context import Arena
 from app.leaderboard.fitting.fitter import RefitMaterial, SliceFitter
 from app.leaderboard.fitting.job import RefitReport, refit, update_board
+from app.leaderboard.fitting.waiting import LONGEST_WAIT
 from app.leaderboard.tables import BoardState
 from app.rating import rate
+from app.settings import RatingsConfig
 from app.votes.load import OVERALL, load_votes
+from benchmarks import refit_minutes
+from benchmarks.earlier import TODAY, Version, earlier
 from benchmarks.rating_peers import arena_rank_style
+from benchmarks.refit_minutes import MINUTES, MODELS, NEW_VOTES
 from benchmarks.simulate import large_arena
 from benchmarks.stored_arena import CATEGORIES, LANGUAGES, stored_arena
 from tests.support.postgres import Postgres
 
 PEER = "arena-rank: style from memory, warm"
+PARTS = ("hour", "large")
 
 
 def read(arena: Arena) -> object:
@@ -53,13 +65,36 @@ def seconds(run: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--votes", type=int, default=1_000_000)
-    parser.add_argument("--repeats", type=int, default=3)
-    options = parser.parse_args()
+def minutes_of(version: Version, size: int, minutes: int) -> dict:
+    program = f"{Path(refit_minutes.__file__).read_text()}\nrun({size}, {minutes})"
+    return json.loads(subprocess.check_output([version.python, "-c", program], cwd=version.folder))
 
-    votes = large_arena(options.votes).votes
+
+def measure_hour(size: int, earlier_minutes: int) -> None:
+    old, new = minutes_of(earlier(), size, earlier_minutes), minutes_of(TODAY, size, MINUTES)
+    base, hour = np.mean(old["minutes"], axis=0), np.mean(new["minutes"], axis=0)
+    # The hour begins with every board fresh, so it may end before those that wait are due.
+    wait = min(RatingsConfig().refit_growth * size / NEW_VOTES, LONGEST_WAIT.total_seconds() / 60)
+    rows = {
+        f"{earlier().name}, mean of {earlier_minutes}": base,
+        f"today, mean of {MINUTES}": hour,
+        f"  with catching up once in {wait:.0f}": hour + np.divide(new["catching_up"], wait),
+        "today, catching up": new["catching_up"],
+        f"{earlier().name}, the first refit": old["first"],
+        "today, the first refit": new["first"],
+    }
+    print(f"Refits after {NEW_VOTES} new votes, on {size:,} votes and {MODELS} models")
+    print(f"{'':<36}{'CPU s':>8}{'ratio':>8}{'WAL MB':>9}{'ratio':>8}")
+    for name, (cpu, written) in rows.items():
+        print(f"{name:<36}{cpu:8.2f}{cpu / base[0]:8.3f}{written / 1e6:9.2f}{written / base[1]:8.3f}")
+    print("The targets are 0.2 of the CPU, and 0.05 of the bytes.")
+    print(f"Kept for two days of a refit: {old['kept'] / 1e3:.0f} KB then, {new['kept'] / 1e3:.0f} KB now")
+    print(f"The latest snapshots' rounds and pairs, with unused space: {new['snapshots'] / 1e6:.0f} MB")
+    print(f"Bytes on disk: a vote {new['vote']:.0f}, a battle without its text {new['battle']:.0f}\n")
+
+
+def measure_large(size: int, repeats: int) -> None:
+    votes = large_arena(size).votes
     peer = arena_rank_style(votes, shrinkage=1.0)  # Its default, with which it is fastest.
     with Postgres() as cluster, stored_arena(cluster, votes) as arena:
         cases = {
@@ -70,13 +105,14 @@ def main() -> None:
         }
         peer()  # JAX compiles.
         # In turns, so that a change in the machine's load falls on every case alike.
-        turns = [{name: seconds(run) for name, run in cases.items()} for _ in range(options.repeats)]
-        print(f"{f'{options.votes:,} votes':<40}{'seconds':>8}{'of the peer':>13}")
+        turns = [{name: seconds(run) for name, run in cases.items()} for _ in range(repeats)]
+        print(f"{f'{size:,} votes':<40}{'seconds':>8}{'of the peer':>13}")
         for name in cases:
             wall = statistics.median(turn[name] for turn in turns)
             ratio = statistics.median(turn[name] / turn[PEER] for turn in turns)
             print(f"{name:<40}{wall:8.2f}{ratio:13.2f}", flush=True)
 
+        refit_minutes.hold_back(arena, size - NEW_VOTES)
         started = time.perf_counter()
         report = refit(arena)
         report.raise_errors()
@@ -85,6 +121,22 @@ def main() -> None:
             f"(3 methods; overall, {len(CATEGORIES)} categories, {len(LANGUAGES)} languages and their pairs)"
         )
         print(f"A refit that finds no change: {seconds(lambda: refit(arena)):.2f} s")
+        refit_minutes.execute(arena, "INSERT INTO votes SELECT * FROM later")
+        print(f"A refit after {NEW_VOTES} new votes: {seconds(lambda: refit(arena, full=False)):.1f} s")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--hour-votes", type=int, default=50_000)
+    parser.add_argument("--earlier-minutes", type=int, default=6)
+    parser.add_argument("--votes", type=int, default=1_000_000)
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    if "hour" in options.parts:
+        measure_hour(options.hour_votes, options.earlier_minutes)
+    if "large" in options.parts:
+        measure_large(options.votes, options.repeats)
 
 
 if __name__ == "__main__":
