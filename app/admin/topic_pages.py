@@ -56,7 +56,8 @@ def index(request: Request, arena: ArenaDep, topic: Annotated[str, Query(max_len
         latest = partial(_latest, session, storable(topic))
         context = {
             "summary": summarize(arena, session),
-            "job_error": session.scalar(select(JobRun.error).filter_by(name=JOB.name)),
+            "job_error": has_role(request, "admin")
+            and session.scalar(select(JobRun.error).filter_by(name=JOB.name)),
             "days": RECENT.days,
             "prefix": TOPIC_PREFIX,
             "topic": storable(topic),
