@@ -59,7 +59,8 @@ class Cells:
         """Sum a value over each model's cells, given that value for side A and for side B."""
         size, first = len(self.models), self.pair_starts
         of_a, of_b = np.add.reduceat(for_a, first), np.add.reduceat(for_b, first)
-        return np.bincount(self.a[first], of_a, size) + np.bincount(self.b[first], of_b, size)
+        total = np.bincount(self.a[first], of_a, size) + np.bincount(self.b[first], of_b, size)
+        return total.astype(np.float64)
 
     def groups(self, votes: Floats) -> Ints:
         """Number the sets of models that votes connect: most models first, then most `votes`."""
