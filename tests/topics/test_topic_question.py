@@ -20,6 +20,7 @@ NAMES = ["law", "santé", "料理", "C++", "Vie quotidienne"]
         ("- vie quotidienne\n- law\n", {"law", "Vie quotidienne"}),
         ("「料理」、law。", {"料理", "law"}),
         ("None.", set()),
+        ("<none>", set()),
         ("", None),
         ("law, none", None),
         ("law, sport", None),
