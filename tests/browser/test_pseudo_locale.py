@@ -14,30 +14,11 @@ from tests.support.attachments import SEEING
 from tests.support.battle_page import button
 from tests.support.fake_provider import Gate, Script
 from tests.support.filled_arena import fill_battles, fill_boards, fill_studies
-from tests.support.pseudo import pseudo, write_pseudo_locale
+from tests.support.pseudo import LISTENER, pseudo, write_pseudo_locale
 from tests.support.walk import Walk
 
 pytestmark = pytest.mark.only("sqlite")
 PUBLIC = "(?!/admin|/docs|/api/)"
-# Every text that a page ever holds, shown or not, but for code and the names of keys.
-LISTEN = """
-const reported = new Set();
-function read(node) {
-  if (node.nodeType === Node.TEXT_NODE) return [node.data];
-  if (node.matches?.("script, style, code, kbd, textarea[readonly]")) return [];
-  if (node.matches?.("noscript")) return [node.textContent.replace(/<[^>]*>/g, "")];
-  const named = ["title", "aria-label", "aria-description", "placeholder", "alt", "label", "data-label", "data-confirm"];
-  if (node.matches?.("meta[name=description], meta[property$=title], meta[property$=description]")) named.push("content");
-  const children = [...(node.content?.childNodes ?? node.childNodes)];
-  return [...named.map((name) => node.getAttribute?.(name) ?? ""), ...children.flatMap(read)];
-}
-new MutationObserver(() => {
-  if (document.readyState === "loading" || !document.contentType.match(/html|svg/)) return;
-  const fresh = read(document).filter((text) => /[A-Za-z]{2}/.test(text) && !reported.has(text) && reported.add(text));
-  if (fresh.length) reportTexts(location.pathname, fresh);
-}).observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
-addEventListener("DOMContentLoaded", () => (document.documentElement.dataset.read = ""));
-"""
 # What is the same in every language: names of formats and parameters, and what this arena's people stored.
 KEPT = [
     r"Preference Arena|UTC|CSV|JSON|SVG|PNG|SHA-256|\((en|it)\)|https?://\S+|[0-9a-f]{8,}",
@@ -45,7 +26,8 @@ KEPT = [
     r"Aurora 70B|Birch 9B|Cedar Large|Northlight|Woodworks|Evergreen|Model \d+|Pine|Quince",
     r"aurora-70b|Bořek 9B|cedar/\S+|pilot( judged by)?|quiz|walker|[Ff]irst(-[\d-]+)?(\.zip)?|: unknown",
     r"^(Here is a .*|short| answer\.|One point|Another point)$|Parquet|JSON Lines",
-    r"^(arena|own|odd|even|file|image)$|: choice|One that (is ready|fails)|Why is the sky blue|^Question \d.*",
+    r"^(arena|own|odd|even|file|image)$|: choice|One that (is ready|fails)",
+    r"Why is the sky blue|^Question \d.*",
 ]
 NOT_WALKED = {
     *("/accent.css", "/icon", "/logo", "/openapi.json", "/data/votes"),  # files
@@ -62,7 +44,7 @@ class Texts:
 
     def watch(self, page):
         page.expose_function("reportTexts", lambda path, texts: self.found.update(dict.fromkeys(texts, path)))
-        page.add_init_script(LISTEN)
+        page.add_init_script(path=LISTENER)
         page.on("dialog", lambda dialog: self.found.update({dialog.message: "a dialog"}))
         return page
 

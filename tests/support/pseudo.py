@@ -2,6 +2,7 @@
 
 import re
 import string
+from pathlib import Path
 
 from babel.messages import Catalog
 from babel.messages.pofile import write_po
@@ -10,6 +11,7 @@ from app.translations import all_messages
 
 # Babel writes this language's months and names of languages in Cyrillic too, and it has three plural forms.
 PSEUDO = "ru"
+LISTENER = Path(__file__).with_suffix(".js")
 _LETTERS = "абцдефгхийклмнопщрстувшжыз"
 _CYRILLIC = str.maketrans(string.ascii_letters, _LETTERS + _LETTERS.upper())
 
