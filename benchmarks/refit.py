@@ -9,7 +9,6 @@ import argparse
 import json
 import statistics
 import subprocess
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -59,12 +58,6 @@ def read_and_publish(arena: Arena) -> None:
         session.execute(delete(BoardState))
 
 
-def seconds(run: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    run()
-    return time.perf_counter() - started
-
-
 def minutes_of(version: Version, size: int, minutes: int) -> dict:
     program = f"{Path(refit_minutes.__file__).read_text()}\nrun({size}, {minutes})"
     return json.loads(subprocess.check_output([version.python, "-c", program], cwd=version.folder))
@@ -97,6 +90,10 @@ def measure_large(size: int, repeats: int) -> None:
     votes = large_arena(size).votes
     peer = arena_rank_style(votes, shrinkage=1.0)  # Its default, with which it is fastest.
     with Postgres() as cluster, stored_arena(cluster, votes) as arena:
+
+        def seconds(run: Callable[[], object]) -> float:
+            return refit_minutes.cost(arena, cluster, lambda _: run())[0]
+
         cases = {
             PEER: peer,
             "read from Postgres": lambda: read(arena),
@@ -106,23 +103,22 @@ def measure_large(size: int, repeats: int) -> None:
         peer()  # JAX compiles.
         # In turns, so that a change in the machine's load falls on every case alike.
         turns = [{name: seconds(run) for name, run in cases.items()} for _ in range(repeats)]
-        print(f"{f'{size:,} votes':<40}{'seconds':>8}{'of the peer':>13}")
+        print(f"{f'{size:,} votes':<40}{'CPU s':>8}{'of the peer':>13}")
         for name in cases:
-            wall = statistics.median(turn[name] for turn in turns)
+            cpu = statistics.median(turn[name] for turn in turns)
             ratio = statistics.median(turn[name] / turn[PEER] for turn in turns)
-            print(f"{name:<40}{wall:8.2f}{ratio:13.2f}", flush=True)
+            print(f"{name:<40}{cpu:8.2f}{ratio:13.2f}", flush=True)
 
         refit_minutes.hold_back(arena, size - NEW_VOTES)
-        started = time.perf_counter()
-        report = refit(arena)
-        report.raise_errors()
+        first = seconds(lambda: refit(arena).raise_errors())
         print(
-            f"\nThe whole refit: {time.perf_counter() - started:.1f} s for {report.fitted} boards "
+            f"\nThe first refit: {first:.1f} s for every board and its history "
             f"(3 methods; overall, {len(CATEGORIES)} categories, {len(LANGUAGES)} languages and their pairs)"
         )
         print(f"A refit that finds no change: {seconds(lambda: refit(arena)):.2f} s")
         refit_minutes.execute(arena, "INSERT INTO votes SELECT * FROM later")
         print(f"A refit after {NEW_VOTES} new votes: {seconds(lambda: refit(arena, full=False)):.1f} s")
+        print(f"Catching up with them: {seconds(lambda: refit(arena)):.1f} s")
 
 
 def main() -> None:
