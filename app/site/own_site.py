@@ -32,10 +32,7 @@ class OwnSite:
 
     def page(self, slug: str) -> Page | None:
         """In the reader's language, where it has been written in that."""
-        if slug not in self._pages:
-            return None
-        page: Page = self._languages.pick(self._pages[slug])
-        return page
+        return self._languages.pick(self._pages[slug]) if slug in self._pages else None
 
     def links(self) -> list[tuple[str, str, str | None]]:
         """For the footer: each title with its address, and its language where the operator wrote it."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, overload
 
 from app.errors import UserError
 from app.languages import ENGLISH, Language, Translation, current_language, language_code
@@ -73,6 +73,10 @@ class Languages:
         ranked = sorted(((float(wish[2] or 1), wish[1]) for wish in wishes), key=lambda wish: -wish[0])
         return next(filter(None, (self.find(code) for weight, code in ranked if weight)), self.default)
 
+    @overload
+    def pick(self, given: Mapping[str, T]) -> T: ...
+    @overload
+    def pick(self, given: T) -> T: ...
     def pick(self, given: T | Mapping[str, T]) -> T:
         """A setting that may be given for each language: the reader's, else the site's, else the first."""
         if not isinstance(given, Mapping):
