@@ -15,7 +15,7 @@ from app.catalog.contenders import (
 from app.catalog.definitions import read_params
 from app.catalog.listing import Entry, list_models
 from app.catalog.manage import Editor, current_version, editing, model_named, owner_of, require_editable
-from app.catalog.names import PublicModel, known_labels, public_models, versions_for_labels
+from app.catalog.names import PublicModel, known_labels, public_models, state_of_names, versions_for_labels
 from app.catalog.search import search_models
 from app.catalog.spending import (
     CAP_WORDING,

@@ -3,16 +3,15 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from sqlalchemy import ColumnElement, Text, bindparam, cast, func, literal, select
+from sqlalchemy import ColumnElement, bindparam, func, select
 from sqlalchemy.orm import Session
 
 from app.catalog.tables import Model, ModelVersion
 from app.context import Arena
-from app.db import DATABASE_TROUBLE, now
+from app.db import DATABASE_TROUBLE, as_one_text, now
 from app.errors import NotFound
 from app.providers import Deadlines, Message, Request
 from app.settings import ModelConfig
@@ -38,15 +37,14 @@ class Contender:
 
 
 _ACTIVE = (ModelVersion.current, ~Model.paused, Model.retired_at.is_(None))
-# All that `_load` reads and that can change, as one string, which costs a hundredth of loading it.
-_CHANGEABLE = (
-    *(ModelVersion.id, ModelVersion.label, func.coalesce(ModelVersion.rated_as_id, 0)),
-    *(ModelVersion.opens_in_reasoning, Model.weight, Model.definition),
-    func.coalesce(Model.resting_until > bindparam("now"), False),
+# All that `_load` reads and that can change.
+_STATE = as_one_text(
+    select(ModelVersion.id, ModelVersion.label, ModelVersion.rated_as_id, ModelVersion.opens_in_reasoning)
+    .add_columns(Model.weight, Model.definition, func.nullif(Model.resting_until > bindparam("now"), False))
+    .join_from(ModelVersion, Model)
+    .where(*_ACTIVE)
+    .order_by(ModelVersion.id)
 )
-_LINE = reduce(lambda line, part: line + " " + part, (cast(part, Text) for part in _CHANGEABLE), literal(""))
-_LINES = select(_LINE).join_from(ModelVersion, Model).where(*_ACTIVE).order_by(ModelVersion.id).subquery()
-_STATE = select(func.aggregate_strings(_LINES.c[0], ""))
 _kept: WeakKeyDictionary[Arena, tuple[str | None, list[Contender]]] = WeakKeyDictionary()
 
 

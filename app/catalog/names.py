@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from app.catalog.sync import version_label
 from app.catalog.tables import Model, ModelVersion
-from app.db import insert
+from app.db import as_one_text, insert
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,12 @@ def public_models(session: Session, version_ids: Collection[int] | None = None) 
             rated_id=rated.id,
         )
     return named
+
+
+def state_of_names(session: Session) -> str | None:
+    """It changes whenever any version's public name does, and costs far less than `public_models`."""
+    named = select(ModelVersion.id, ModelVersion.label, ModelVersion.rated_as_id, Model.code_name)
+    return session.scalar(as_one_text(named.join_from(ModelVersion, Model).order_by(ModelVersion.id)))
 
 
 def _public_name(version: ModelVersion, model: Model) -> str:

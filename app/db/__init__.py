@@ -6,7 +6,7 @@ from app.db.database import Database
 from app.db.engines import UnusableDatabase
 from app.db.pulse import DATABASE_TROUBLE, patient
 from app.db.schema import Base, BigId, Secret, now
-from app.db.statements import insert, take_turns
+from app.db.statements import as_one_text, insert, take_turns
 from app.db.upgrades import (
     current_revision,
     is_current,

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import Select, Text, cast, func, literal, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
@@ -18,3 +18,12 @@ def take_turns(session: Session, name: str) -> None:
     """Wait for other writing transactions that gave this name to end. SQLite's writers always do."""
     if is_postgres(session):
         session.execute(select(func.pg_advisory_xact_lock(lock_key(name))))
+
+
+def as_one_text(rows: Select[*tuple[Any, ...]]) -> Select[str]:
+    """All their values in one string: a cheap way to learn whether any of many rows has changed."""
+    line: Any = literal("")
+    for column in rows.selected_columns:
+        line += func.coalesce(cast(column, Text), "") + "\t"
+    lines = rows.with_only_columns(line.label("line"), maintain_column_froms=True).subquery()
+    return select(func.aggregate_strings(lines.c.line, "\n"))

@@ -11,6 +11,7 @@ import orjson
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.catalog import state_of_names
 from app.context import Arena
 from app.languages import ENGLISH, _, speaking
 from app.leaderboard.figures import Figures, SideBias
@@ -155,11 +156,11 @@ class LatestBoard:
 
     def __init__(self, arena: Arena) -> None:
         self._db = arena.db
-        self._kept: tuple[int | None, float, Board | None] = (None, 0.0, None)
+        self._kept: tuple[int | None, str | None, float, Board | None] = (None, None, 0.0, None)
 
     def read(self) -> Board | None:
         """Cheap, but it takes a connection: never call it in a transaction."""
-        kept_id, read_at, board = self._kept
+        kept_id, kept_names, read_at, board = self._kept
         # Every voter shares it, whichever language the one who refreshes it reads.
         with speaking(ENGLISH), self._db.read() as session:
             snapshot_id = latest_id(session, "bt")
@@ -167,9 +168,13 @@ class LatestBoard:
                 return None
             if snapshot_id == kept_id and time.monotonic() - read_at < self.NAMES_SECONDS:
                 return board
+            names = state_of_names(session)
+            if (snapshot_id, names) == (kept_id, kept_names):
+                self._kept = (snapshot_id, names, time.monotonic(), board)
+                return board
             fitted = read_snapshot(session, snapshot_id, Names.read(session), details=True)
         # The details are gone where a refit has replaced the snapshot this very moment.
         if fitted is not None and fitted.pairs is not None:
             board = board if fitted.board == board else fitted.board
-            self._kept = (snapshot_id, time.monotonic(), board)
+            self._kept = (snapshot_id, names, time.monotonic(), board)
         return board
