@@ -15,7 +15,7 @@ from tests.support.waiting import wait_for
 
 
 @contextmanager
-def live_arena(database_url, config, *flags, version=TODAY):
+def live_arena(database_url, config, *flags, version=TODAY, errors_expected=False):
     """Yields the address, and the web process."""
 
     def popen(args, **options):
@@ -30,7 +30,7 @@ def live_arena(database_url, config, *flags, version=TODAY):
         wait_until_served(url := f"http://127.0.0.1:{port}")
         yield url, psutil.Process(server.pid)
         log = (command.folder / "log").read_text()
-        assert "ERROR" not in log, log
+        assert errors_expected or "ERROR" not in log, log
 
 
 def wait_until_served(url):

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +32,7 @@ class DrawnPair:
 class _Chances:
     """Each pair's chance, by the two models' positions in the pool."""
 
-    def __init__(self, board: Board | None, weights: Weights, matrix: NDArray[np.float64]) -> None:
+    def __init__(self, board: Board | None, weights: Weights, matrix: NDArray[np.floating[Any]]) -> None:
         self.board, self.weights, self._matrix = board, weights, matrix
         self._up_to_row = matrix.sum(axis=1).cumsum().tolist()
 
@@ -69,7 +70,7 @@ class Pairing:
         a, b = _random.sample((first, second), 2)
         return DrawnPair(pool[a], pool[b], probability)
 
-    def _matrix(self, weights: Weights, board: Board | None) -> NDArray[np.float64]:
+    def _matrix(self, weights: Weights, board: Board | None) -> NDArray[np.floating[Any]]:
         with self._arena.db.read() as session:
             public = public_models(session, list(weights))
         settings, known = self._arena.config.battles, board.models if board else ()

@@ -90,9 +90,9 @@ class Export:
         """Close it before the session. The next batch is fetched while the caller writes this one."""
         made = self._batches(note_ids)
         with ThreadPoolExecutor(1, "export") as reader:
-            coming = reader.submit(copy_context().run, next, made, None)
+            coming = reader.submit(copy_context().run, lambda: next(made, None))
             while (ready := coming.result()) is not None:
-                coming = reader.submit(copy_context().run, next, made, None)
+                coming = reader.submit(copy_context().run, lambda: next(made, None))
                 yield ready[0]
                 progress(Notice("exporting"), ready[1])
 
