@@ -50,6 +50,7 @@ NO_CONTROL_LEADS_TO = {
     ("GET", "/sign-out"),  # linked only where voters must sign in
     ("POST", "/terms"),  # these two need terms to accept, which would hold up every prompt of the walk
     ("GET", "/terms/box"),
+    ("GET", "/icon"),  # the browser asks for it, for its tab
 }
 
 
@@ -57,7 +58,7 @@ NO_CONTROL_LEADS_TO = {
 def arena(make_arena, tmp_path):
     logo, page = STATIC / "img" / "logo.svg", tmp_path / "page.md"
     page.write_text("Some words.")
-    own = {"icon": logo, "accent": "#1d3fa8", "pages": {"about": page, "terms": page}}
+    own = {"accent": "#1d3fa8", "pages": {"about": page, "terms": page}}
     return make_arena(
         models=[*SEEING, CEDAR],
         site=own | {"logo": logo, "languages": ["en"], "embed_origins": ["https://www.example.org"]},
