@@ -86,8 +86,8 @@ def busy_arenas(versions, base_url, votes):
             assert not failed, failed
 
 
-def request():
-    return {"model": "live", "messages": [{"role": "user", "content": prompt()}], "stream": True}
+def request(length=LENGTH):
+    return {"model": "live", "messages": [{"role": "user", "content": prompt(length)}], "stream": True}
 
 
 async def sdk_seconds(base_url, streams):
@@ -104,13 +104,13 @@ async def sdk_seconds(base_url, streams):
 
 
 async def relay_seconds(base_url, relay, streams):
-    async def read(_):
-        async with session.post(f"{base_url}/chat/completions", json=request()) as reply:
-            assert (await reply.read()).count(b'"content"') >= CHUNKS
+    async def read(_, length=LENGTH):
+        async with session.post(f"{base_url}/chat/completions", json=request(length)) as reply:
+            assert (await reply.read()).count(b'"content"') >= length // CHUNK
 
     options = {"connector": aiohttp.TCPConnector(limit=0), "headers": {"authorization": f"Bearer {KEY}"}}
     async with aiohttp.ClientSession(**options, raise_for_status=True) as session:
-        await read(0)
+        await read(0, 100)
         started = cpu_seconds(relay)
         await staggered(streams, ANSWER_SECONDS, read)
         return (cpu_seconds(relay) - started) / (streams * CHUNKS)
@@ -207,6 +207,7 @@ def wal(versions, base_url, _size):
                 warm_arena(version, database, base_url, "--no-jobs") as (url, _),
                 psycopg.connect(database, autocommit=True) as connection,
             ):
+                connection.execute("VACUUM ANALYZE")  # or autovacuum would tidy up after the migrations
                 [before] = connection.execute("SELECT pg_current_wal_insert_lsn()").fetchone()
                 uvloop.run(battle(url, False, tally, length))
                 assert tally.battles, tally.errors
