@@ -18,7 +18,7 @@ from app.exports.exporter import ExportOptions
 from app.integrity.audit_run import audit
 from app.jobs.runs import Job, run_job
 from app.leaderboard.fitting.job import refit
-from app.main import create_app
+from app.main import create_app, jobs
 from app.releases.builder import About
 from app.releases.publishing import keep_release
 from app.studies.scores import ScoringOptions, score_study
@@ -143,8 +143,9 @@ def fill(arena, fake, voter):
     studies.make_study(arena, "unanswered", prompts=2, generate=False)
     refit(arena), audit(arena)
     keep_release(arena, ExportOptions(texts=False), About("First"), by="ada")
-    with pytest.raises(KeyError):
-        run_job(arena, Job("retention", 1, lambda _: {}[SAID]))
+    for job in jobs(arena):
+        with pytest.raises(KeyError):
+            run_job(arena, Job(job.name, 1, lambda _: {}[SAID]))
     return token, with_file
 
 
