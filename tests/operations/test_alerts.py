@@ -10,7 +10,7 @@ import pytest
 from fastapi import FastAPI, Request, Response
 from sqlalchemy import select, update
 
-from app.catalog.tables import Call, Model
+from app.catalog.tables import Call, Model, ModelVersion
 from app.db import now
 from app.integrity.audit_run import audit
 from app.jobs.runs import Job, run_job
@@ -18,7 +18,7 @@ from app.jobs.tables import JobRun
 from app.operations import alerts_job
 from app.operations.alerts.webhook import MAX_CHARACTERS
 from app.operations.tables import AlertMessage, OpenAlert
-from app.votes import Exclusion
+from app.votes import Exclusion, Source
 from tests.support.arenas import AS_ADMIN, AURORA, BIRCH, CEDAR, config_for, serving
 from tests.support.crowds import MONTH, START, Crowd, store_live
 from tests.support.fake_provider import Failure, Script
@@ -163,7 +163,7 @@ def test_a_cap_is_told_of_when_near_when_reached_and_when_the_day_ends(
 
 
 @sqlite_only
-def test_the_audits_findings_are_told(arena, hook):
+def test_the_audits_findings_are_told_and_so_is_their_end(arena, hook):
     votes = Crowd(1, models=6).honest(300, 900).fans(100, 1, 4, time=START + MONTH + np.arange(100)).votes()
     store_live(arena, replace(votes, time=votes.time - votes.time.max() + time.time()))
     ids = add_votes(arena, "P", "Q", "ab" * 15)
@@ -171,6 +171,41 @@ def test_the_audits_findings_are_told(arena, hook):
         session.add_all(Exclusion(vote_id=vote_id, reason="named_itself") for vote_id in ids)
     audit(arena), check(arena), check(arena)
     assert [sum(words in said for _, said in hook.lines) for words in ("`Model 04`", "votes count")] == [1, 1]
+    change(arena, Source, active=False)
+    audit(arena), check(arena), check(arena)
+    assert hook.lines[2:] == [
+        ("All", "The share of votes that count no longer stands out."),
+        ("All", "The audit no longer points to `Model 04`."),
+    ]
+
+
+@sqlite_only
+def test_a_missing_key_is_told_of_without_the_name_of_its_variable(make_arena, fake, hook, monkeypatch):
+    providers = config_for(fake.base_url)["providers"]
+    providers["maker"] = providers["gateway"] | {"api_key_env": "WOODWORKS_KEY"}
+    arena = make_arena(providers=providers, models=[AURORA, BIRCH | {"provider": "maker"}], alerts=ALERTS)
+    check(arena), check(arena)
+    monkeypatch.setenv("WOODWORKS_KEY", "a key")
+    check(arena)
+    assert [said for _, said in hook.lines] == [
+        "No battle can start: it takes two models that can answer.",
+        "`Birch 9B` cannot answer. The worker's environment has no usable key for it.",
+        "Battles can start again.",
+        "`Birch 9B` answers again, or an admin has paused, retired or resumed it.",
+    ]
+
+
+@sqlite_only
+def test_an_alias_of_a_model_on_trial_goes_by_the_code_name(make_arena, hook):
+    arena = make_arena(models=[AURORA, BIRCH, CEDAR | {"code_name": "mystery"}], alerts=ALERTS)
+    with arena.db.write() as session:
+        versions = {each.label: each for each in session.scalars(select(ModelVersion))}
+        versions[BIRCH["name"]].rated_as_id = versions[CEDAR["name"]].id
+        session.execute(
+            update(Model).filter_by(name=BIRCH["name"]).values(failures_in_a_row=3, resting_until=now())
+        )
+    check(arena)
+    assert [said.split()[0] for _, said in hook.lines] == ["`mystery`"]
 
 
 @sqlite_only

@@ -36,7 +36,7 @@ class Alert:
 
 
 def current_alerts(arena: Arena, session: Session, readiness: Mapping[int, Readiness]) -> list[Alert]:
-    """The gravest first. `readiness` is by version, and only a process that answers battles knows it."""
+    """The gravest first. `readiness` is by version, as far as this process knows it."""
     found = [
         *_about_jobs(session),
         *_about_models(arena, session, readiness),

@@ -11,7 +11,7 @@ from datetime import timedelta
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from app.catalog import Model
+from app.catalog import Model, ModelVersion, active_contenders, public_models
 from app.context import Arena
 from app.db import now
 from app.jobs import Job
@@ -20,6 +20,7 @@ from app.operations.alerts.conditions import Alert, current_alerts
 from app.operations.alerts.webhook import MAX_CHARACTERS, NotDelivered, inert, post
 from app.operations.alerts.wording import ALERT_WORDING, end_of, topic_of
 from app.operations.tables import AlertMessage, OpenAlert
+from app.providers import Readiness
 
 log = logging.getLogger(__name__)
 LONGEST_WAIT_SECONDS = 900
@@ -34,12 +35,23 @@ def _check(arena: Arena) -> None:
         return
     found: dict[str, Alert] = {}
     with arena.db.read_consistently() as session:
-        for alert in current_alerts(arena, session, readiness={}):
+        for alert in current_alerts(arena, session, _readiness_of_keys(arena, session)):
             if topic := topic_of(alert.notice):
                 found.setdefault(topic, alert)  # the gravest
     with arena.db.write() as session:
         _queue_changes(session, found, timedelta(seconds=arena.config.alerts.all_clear_seconds))
     _deliver(arena, variable)
+
+
+def _readiness_of_keys(arena: Arena, session: Session) -> dict[int, Readiness]:
+    """Asking a local model would fetch it. A variable's name is left out: it may name a maker on trial."""
+    no_key = Readiness("unavailable", cause="misconfigured", detail=ALERT_WORDING.say(Notice("key_missing")))
+    remote = {name for name, each in arena.config.providers.items() if each.protocol != "local"}
+    return {
+        each.version_id: no_key
+        for each in active_contenders(arena, session)
+        if each.config.provider in remote and arena.providers.readiness(each.config).state == "unavailable"
+    }
 
 
 def _queue_changes(session: Session, found: Mapping[str, Alert], quiet: timedelta) -> None:
@@ -60,13 +72,11 @@ def _queue_changes(session: Session, found: Mapping[str, Alert], quiet: timedelt
 
 def _deliver(arena: Arena, variable: str) -> None:
     """One post a check, with as many of the oldest messages as fit: chat services limit how often."""
-    with arena.db.read() as session:
+    with arena.db.read_consistently() as session:
         waiting = session.scalars(select(AlertMessage).order_by(AlertMessage.id).limit(50)).all()
-        code_names = (
-            {m.name: m.code_name for m in session.scalars(select(Model)) if m.code_name} if waiting else {}
-        )
-    if not waiting or (waiting[0].retry_at or now()) > now():
-        return
+        if not waiting or (waiting[0].retry_at or now()) > now():
+            return
+        code_names = _code_names(session)
     lines = [_line(arena, message, code_names) for message in waiting]
     while len(lines) > 1 and len("\n".join(lines).encode("utf-16-le")) > 2 * MAX_CHARACTERS:
         lines.pop()
@@ -92,8 +102,18 @@ def _postpone(arena: Arena, oldest: AlertMessage, error: NotDelivered) -> None:
         session.execute(update(AlertMessage).filter_by(id=oldest.id).values(values))
 
 
+def _code_names(session: Session) -> dict[str, str]:
+    """A chat has more readers than the console, so a model on trial, or its alias, goes by the code name."""
+    public = public_models(session)
+    query = select(Model.name, Model.code_name, ModelVersion.id).join_from(ModelVersion, Model)
+    return {
+        name: code_name or public[version_id].name
+        for name, code_name, version_id in session.execute(query)
+        if code_name or public[version_id].on_trial
+    }
+
+
 def _line(arena: Arena, message: AlertMessage, code_names: Mapping[str, str]) -> str:
-    """A chat has more readers than the console, so a model on trial goes by its code name."""
     notice, public_url = message.notice, arena.config.server.public_url
     models = [inert(code_names.get(name, name)) for name in notice.params.get("models", ())]
     said = ALERT_WORDING.say(Notice(notice.code, {**notice.params, "models": models}))

@@ -15,6 +15,7 @@ ALERT_WORDING = Wording(
         "job_failed": "The last run of the job “{job}” failed.",
         "no_battle": "No battle can start: it takes two models that can answer.",
         "cannot_answer": "{models:list} cannot answer. {cause}",
+        "key_missing": "The worker's environment has no usable key for it.",
         "no_provider": "The provider of {models:list}, {provider}, has left the config file.",
         "key_refused": "The provider of {models:list} refuses its key.",
         "resting": "{models:list} is resting after {failures:count failure} in a row. " + _LAST_ERROR,
@@ -40,7 +41,7 @@ ALERT_WORDING = Wording(
 )
 # The codes that a webhook is told of, by topic. A change of code within a topic is not a new alert.
 _TOPICS = {
-    "outage": ("key_refused", "resting", "rested"),
+    "outage": ("cannot_answer", "key_refused", "resting", "rested"),
     "arena_cap": ("arena_cap_near", "arena_cap_reached"),
     "model_cap": ("model_cap_near", "model_cap_reached"),
     "job": ("job_failed",),
