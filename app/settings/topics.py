@@ -19,6 +19,7 @@ class TopicsConfig(Section):
     names: dict[Name, Sentence] = Field(min_length=1, max_length=50)
     max_characters: int = Field(4000, ge=100, le=200_000)
     at_once: int = Field(4, ge=1, le=64)
+    cap_share: float = Field(0.5, gt=0, le=1)
 
     @field_validator("names")
     @classmethod

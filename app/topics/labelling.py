@@ -13,7 +13,15 @@ from sqlalchemy import Select, delete, func, select
 from sqlalchemy.orm import Session
 
 from app.auth import log_action
-from app.catalog import Answer, check_budget, contender_named, safety_identifier
+from app.catalog import (
+    Answer,
+    Call,
+    Contender,
+    budget_spent,
+    contender_named,
+    safety_identifier,
+    spending_today,
+)
 from app.context import Arena, Providers
 from app.db import now
 from app.errors import Unavailable
@@ -53,20 +61,37 @@ def label_recent(arena: Arena) -> None:
         list_id = keep_list(session, arena.config.topics)
         since = max(session.scalars(select(func.min(TopicList.created_at))).one(), now() - RECENT)
     due = (TopicSetback.failed_calls == 0) | (TopicSetback.retry_at <= now())
-    votes = waiting(list_id, outdated=False, due=due)
-    votes = votes.where(Vote.source_id == LIVE_SOURCE_ID, Vote.created_at >= since)
+    recent = (Vote.source_id == LIVE_SOURCE_ID) & (Vote.created_at >= since)
     with arena.db.lock(_LOCK, wait=False) as held:
         if not held:
             return
-        run = _Run(arena, list_id, votes, silent)
+        run = _Run(arena, list_id, waiting(list_id, outdated=False, due=due).where(recent), silent)
         if run.total and run.contender.resting:
             raise Unavailable(f"{run.contender.label} is resting after failures, so votes wait for topics.")
         stopped = asyncio.run(run.all(_JOB_SECONDS)).stopped
-    if stopped is None and run.started < run.total:
+    if stopped and stopped.code == "budget_spent":  # a cap that holds is no failure
+        return
+    if stopped and run.failures_in_a_row >= _FAILURES_TO_STOP:
+        raise stopped
+    with arena.db.read() as session:
+        if kind := _outage(session, run.contender, waiting(list_id, outdated=False).where(recent)):
+            raise Unavailable(f"{run.contender.label} failed ({kind}), so votes wait for topics.")
+    if run.started < run.total:
         with arena.db.write() as session:
             request_run(session, JOB_NAME)
-    elif stopped and stopped.code != "budget_spent":  # a cap that holds is no failure
-        raise stopped
+
+
+def _outage(session: Session, contender: Contender, votes: Select[Any]) -> str | None:
+    """The last error's kind, where the last few calls failed and some of these votes wait for another try.
+
+    A failing job is an alert. So one failed call is no failure, and a run with nothing due is no recovery.
+    """
+    failed = select(TopicSetback.vote_id).where(TopicSetback.failed_calls > 0)
+    if not count(session, votes.where(Vote.id.in_(failed)).limit(1)):
+        return None
+    calls = select(Call.error_kind).filter_by(version_id=contender.version_id, purpose="topics")
+    kinds = session.scalars(calls.order_by(Call.created_at.desc()).limit(_FAILURES_TO_STOP)).all()
+    return kinds[0] if len(kinds) == _FAILURES_TO_STOP and all(kinds) else None
 
 
 JOB = Job(JOB_NAME, 60, label_recent)
@@ -177,7 +202,7 @@ class _Run:
             text = excerpt(_prompts(session, vote_id), self.config.max_characters)
             topics = self.known.get(text_hash := hashlib.sha256(text.encode()).digest()) if text else set()
             if topics is None:
-                check_budget(self.arena, session, [self.contender])
+                self._check_share_of_caps(session)
                 setback = session.get(TopicSetback, vote_id)
                 again = bool(setback and setback.list_id == self.list_id and setback.unreadable_replies)
                 user = found.voter_id and safety_identifier(self.arena, found.voter_id)
@@ -188,6 +213,19 @@ class _Run:
             if vote_is_kept(session, vote_id):
                 self._assign(session, vote_id, topics)
         return None
+
+    def _check_share_of_caps(self, session: Session) -> None:
+        """The rest is kept for battles: labels can wait, and voters cannot."""
+        model, share = self.contender, self.config.cap_share
+        for cap, model_id, whose in (
+            (self.arena.config.limits.daily_cap, None, "The arena"),
+            (model.config.daily_cap, model.model_id, model.config.name),
+        ):
+            if cap is not None and spending_today(self.arena, session).has_reached(cap * share, model_id):
+                raise budget_spent(
+                    f"{whose} has spent {share:.0%} or more of its daily_cap, so labelling waits until "
+                    "midnight UTC. That share is cap_share under [topics]."
+                )
 
     def _keep(self, vote_id: int, answer: Answer, text_hash: bytes) -> None:
         whole = answer.finished is not None and answer.finished.reason not in ("cut_off", "filtered")

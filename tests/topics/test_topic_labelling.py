@@ -115,10 +115,11 @@ def test_a_voter_finds_the_topics_in_their_download(arena, fake, client):
 
 
 @sqlite_only
-def test_a_cap_stops_it_and_another_run_goes_on(make_arena, fake):
+@pytest.mark.parametrize(("of_arena", "of_model"), [({"daily_cap": 4}, {}), ({}, {"daily_cap": 4})])
+def test_it_leaves_half_of_a_cap_for_battles_and_another_run_goes_on(make_arena, fake, of_arena, of_model):
     fake.script("birch-9b", by_keyword, usage=(1_000_000, 1))
-    models = [AURORA, BIRCH | {"prices": {"input": 1, "output": 0}}]
-    arena = make_arena(topics=topics_section(), models=models, limits={"daily_cap": 2})
+    models = [AURORA, BIRCH | {"prices": {"input": 1, "output": 0}} | of_model]
+    arena = make_arena(topics=topics_section(), models=models, limits=of_arena)
     JOB.run(arena)
     for text in ("law 1", "law 2", "law 3", "law 3"):
         voted(arena, text, created_at=now())
@@ -127,7 +128,7 @@ def test_a_cap_stops_it_and_another_run_goes_on(make_arena, fake):
     JOB.run(arena)
     assert summary(arena).waiting == 1
 
-    label_all(make_arena(topics=topics_section(), models=models), by="admin")
+    label_all(make_arena(topics=topics_section(cap_share=1), models=models, limits=of_arena), by="admin")
     assert sent(fake) == ["law 3", "law 2", "law 1"]
 
 
@@ -155,14 +156,31 @@ def test_a_failing_vote_waits_and_is_given_up_but_a_refused_key_costs_no_vote_a_
     with pytest.raises(UserError, match=r"Birch 9B failed \(auth\)"):
         JOB.run(arena)
     fake.script("birch-9b", fail=Failure(400, "Cannot take 'a secret law'"))
-    with pytest.raises(UserError, match="bad_request"):
-        JOB.run(arena)
+    JOB.run(arena)
     JOB.run(arena)
     with arena.db.read() as session:
         assert session.scalars(select(TopicSetback.failed_calls)).all() == [1]
         assert session.scalars(select(Call.error)).all() == [None, None]
     assert [label_all(arena, by="admin").calls for _ in range(5)] == [1, 1, 1, 1, 0]
     assert summary(arena).given_up == {"bad_request": 1}
+
+
+@sqlite_only
+def test_the_job_fails_from_the_third_failed_call_until_the_model_answers(arena, fake):
+    """Its state is an alert, so one failed call must not set it, nor a run with nothing due clear it."""
+    JOB.run(arena)
+    fake.script("birch-9b", fail=Failure(400))
+    for text in ("law 1", "law 2"):
+        voted(arena, text, created_at=now())
+        JOB.run(arena)
+    voted(arena, "law 3", created_at=now())
+    for _ in range(2):
+        with pytest.raises(UserError, match=r"Birch 9B failed \(bad_request\)"):
+            JOB.run(arena)
+    fake.script("birch-9b", by_keyword)
+    vote = voted(arena, "law 4", created_at=now())
+    JOB.run(arena)
+    assert labels(arena) == {vote: "law"}
 
 
 def test_a_new_list_keeps_labels_until_the_command_redoes_them(arena, make_arena, fake):
