@@ -94,6 +94,7 @@ class ExportQuery(FilterFields):
     mask: bool = Field(
         True, description="Mask addresses, numbers and keys in text. Only admins may turn it off."
     )
+    lang: str = Field("", description="The language of an error. To filter the votes, use `language`.")
 
 
 class DownloadResponse(StreamingResponse):

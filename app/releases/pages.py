@@ -40,8 +40,6 @@ class DownloadForm(ExportQuery):
     text: bool | None = False
     # How many votes with no date the user has been told that the download lacks.
     undated: int = 0
-    # Any page takes it, and it is no filter.
-    lang: str = ""
 
     def typed(self) -> str:
         """As a query that fills the form again."""

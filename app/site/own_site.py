@@ -8,7 +8,7 @@ from app.languages import _
 from app.settings import Settings
 from app.site.accent import accent_css
 from app.site.page_files import Page, read_page
-from app.translations import Languages
+from app.translations import Languages, check_known
 
 ACCENT_PATH, ICON_PATH = "/accent.css", "/icon"
 PRIVACY, TERMS = "privacy", "terms"
@@ -19,6 +19,7 @@ class OwnSite:
     def __init__(self, settings: Settings, languages: Languages) -> None:
         site, beside = settings.config.site, settings.beside_config
         self._languages = languages
+        _check_codes(settings)
         self._pages = {
             slug: {
                 code: read_page(beside(path), slug, languages.language(code))
@@ -42,6 +43,18 @@ class OwnSite:
             for slug, page in pages
         ]
         return [*own, (_("Privacy"), "/privacy", None)]
+
+
+def _check_codes(settings: Settings) -> None:
+    """A text for `jp`, where `ja` was meant, would never reach its readers."""
+    site = settings.config.site
+    pages = {f"pages.{slug}": files for slug, files in site.pages.items()}
+    for key, given in {"welcome": site.welcome, "example_prompts": site.example_prompts, **pages}.items():
+        for code in given if isinstance(given, dict) else ():
+            try:
+                check_known(code)
+            except UserError as error:
+                raise UserError(f"site.{key}: {error.message}") from None
 
 
 def _read_icon(path: Path) -> tuple[bytes, str]:

@@ -5,6 +5,7 @@ import io
 import logging
 import re
 from collections import Counter
+from collections.abc import Container
 from pathlib import Path
 from string import Formatter
 
@@ -17,6 +18,7 @@ from app.languages import PLURAL_SAMPLES, TAG, Translation
 from app.text import match_encoding
 
 log = logging.getLogger(__name__)
+MODEL_TRANSLATED = "# Some or all of it is model-translated."
 _MAX_BYTES = 5_000_000
 _LINE = re.compile(r'|#.*|(msg[a-z_]+(\[\d+\])?\s*)?"([^"\\]|\\.)*"')
 _ID = re.compile(r'^msgid\s+((?:".*"\s*)+)', re.MULTILINE)
@@ -59,15 +61,18 @@ def _check_lines(lines: list[str]) -> None:
         raise ValueError(f"it has {twice[:60]!r} twice")
 
 
-def read_translations(path: Path, code: str) -> dict[str, Translation]:
+def translations_in(catalogue: Catalog, path: Path) -> dict[str, Translation]:
     """Empty translations are left out, and so are fuzzy ones, as gettext does."""
-    catalogue, found = read_catalogue(path, code), {}
+    found = {}
     try:
         form_for = gettext.c2py(catalogue.plural_expr)
-        if max(map(form_for, PLURAL_SAMPLES)) >= catalogue.num_plurals:
+        # Zero is not counted, since French has one form for 0 and 1.
+        numbers = Counter(form_for(n) for n in PLURAL_SAMPLES if n)
+        if max(form_for(0), *numbers) >= catalogue.num_plurals:
             raise ValueError("it picks a form beyond nplurals")
     except (ValueError, ZeroDivisionError) as error:
         raise UserError(f"{path}: its Plural-Forms cannot be used: {error}.") from None
+    for_several = {form for form, count in numbers.items() if count > 1}
     for message in catalogue:
         english, forms = forms_of(message.id), forms_of(message.string)
         if not english[0] or not any(forms):
@@ -75,7 +80,7 @@ def read_translations(path: Path, code: str) -> dict[str, Translation]:
         where = f"{path}, line {message.lineno}: the translation of {english[0][:60]!r}"
         if message.fuzzy:
             log.warning("%s is marked fuzzy, so it is not used.", where)
-        elif fault := _fault_in(message):
+        elif fault := _fault_in(message, for_several):
             raise UserError(f"{where} {fault}.")
         else:
             found[english[0]] = Translation(forms, form_for if message.pluralizable else _first)
@@ -90,11 +95,12 @@ def _first(_n: int) -> int:
     return 0
 
 
-def _fault_in(message: Message) -> str | None:
+def _fault_in(message: Message, for_several: Container[int] = ()) -> str | None:
+    """`for_several` has the plural forms that stand for more than one number."""
     wanted = {mark for form in forms_of(message.id) for mark in _placeholders(form)}
     # A form for one number alone may spell it out, as Arabic's dual does.
     spare = {mark for mark in wanted if message.pluralizable and mark.startswith(("{n}", "{n:"))}
-    for form in forms_of(message.string):
+    for index, form in enumerate(forms_of(message.string)):
         if not form:
             return "lacks one of its plural forms"
         try:
@@ -103,7 +109,7 @@ def _fault_in(message: Message) -> str | None:
             return "has a brace with no partner"
         if unknown := given - wanted:
             return f"has {', '.join(sorted(unknown))}, which the English does not"
-        if missing := wanted - given - spare:
+        if missing := wanted - given - (set() if index in for_several else spare):
             return f"lacks {', '.join(sorted(missing))}"
         if not _nests(form):
             return "has a tag that is not closed in order"

@@ -8,13 +8,17 @@ from typing import TypeVar, overload
 
 from app.errors import UserError
 from app.languages import ENGLISH, Language, Translation, current_language, language_code
-from app.translations.catalogue import read_translations
+from app.translations.catalogue import MODEL_TRANSLATED, read_catalogue, translations_in
 
 SHIPPED = Path(__file__).with_name("catalogues")
 _WISH = re.compile(r"\s*([\w-]+)\s*(?:;\s*q\s*=\s*([01](?:\.\d{0,3})?)\s*)?", re.IGNORECASE)
 _MOST_WISHES = 20
 T = TypeVar("T")
-_read_shipped = cache(read_translations)
+
+
+@cache
+def _read_shipped(path: Path, code: str) -> dict[str, Translation]:
+    return translations_in(read_catalogue(path, code), path)
 
 
 def catalogues_in(folder: Path) -> dict[str, Path]:
@@ -40,7 +44,9 @@ class Languages:
     def __init__(self, default: str = "en", only: Sequence[str] = (), folder: Path | None = None) -> None:
         self._shipped, self.own = catalogues_in(SHIPPED), catalogues_in(folder) if folder else {}
         # The operator's are read now, so that a fault in one stops the start and no page.
-        self._corrections = {code: read_translations(path, code) for code, path in self.own.items()}
+        catalogues = {code: read_catalogue(path, code) for code, path in self.own.items()}
+        self._corrections = {code: translations_in(catalogues[code], path) for code, path in self.own.items()}
+        self._marked = {code for code, each in catalogues.items() if MODEL_TRANSLATED in each.header_comment}
         known = sorted({"en", *self._shipped, *self.own})
         if lacking := next((code for code in (default, *only) if code not in known), None):
             raise UserError(
@@ -56,8 +62,10 @@ class Languages:
         return Language(code, partial(self._translations, code))
 
     def is_model_translated(self, language: Language) -> bool:
-        """Whether any of its text is still as it was shipped."""
+        """Whether any of its text is as it was shipped, or in a file that says a model translated it."""
         codes = _with_fallbacks(language.code)
+        if self._marked.intersection(codes):
+            return True
         own = {key for code in codes for key in self._corrections.get(code, ())}
         return any(code in self._shipped for code in codes) and not own >= language.translations.keys()
 

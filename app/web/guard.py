@@ -15,10 +15,10 @@ from app.errors import Forbidden
 from app.languages import _
 from app.settings import ServerConfig
 from app.web.bounds import bounded, check_address
+from app.web.cookies import add_lasting_cookie, is_https
 from app.web.errors import error_response, http_error_response
 
 VOTER_COOKIE = "arena_voter"
-_COOKIE_SECONDS = 400 * 86_400  # the longest that browsers allow
 _TOKEN = re.compile(r"[A-Za-z0-9_-]{43}")
 _SAFE_METHODS = {"GET", "HEAD", "OPTIONS"}
 
@@ -50,10 +50,6 @@ def voter_token(request: Request) -> str:
 def renew_voter_token(request: Request) -> None:
     """Send a new cookie with this response, which makes the browser a new voter."""
     request.state.voter_token = secrets.token_urlsafe(32)
-
-
-def is_https(request: Request, server: ServerConfig) -> bool:
-    return request.scope["scheme"] == "https" or (server.public_url or "").startswith("https:")
 
 
 class Guard:
@@ -101,8 +97,7 @@ class Guard:
             request.method not in _SAFE_METHODS and request.headers.get("sec-fetch-site") == "cross-site"
         )
         if voter_token(request) != cookie and headers["cache-control"] == "no-store" and not withheld:
-            attributes = f"Max-Age={_COOKIE_SECONDS}; Path=/; HttpOnly; SameSite=Lax" + "; Secure" * secure
-            headers.append("set-cookie", f"{VOTER_COOKIE}={voter_token(request)}; {attributes}")
+            add_lasting_cookie(headers, VOTER_COOKIE, voter_token(request), secure)
 
     def _refusal(self, request: Request) -> Forbidden | None:
         host = request.headers.get("host", "").lower()

@@ -13,10 +13,10 @@ from app.errors import NotFound
 from app.languages import ENGLISH, PLURAL_SAMPLES, Language, _, speaking
 from app.translations import Languages, script_messages
 from app.web.access import ArenaDep, get_arena
+from app.web.cookies import add_lasting_cookie, is_https
 
 LANGUAGE_COOKIE = "arena_language"
 SWITCH_PATH = "/language"
-_COOKIE_SECONDS = 400 * 86_400
 _ENGLISH_PATHS = ("/admin/", "/sign-in/link/", "/docs/", "/metrics/", "/healthz/", "/readyz/")
 
 router = APIRouter(include_in_schema=False)
@@ -71,8 +71,8 @@ def _add_headers(headers: MutableHeaders, request: Request, asked: Language | No
         headers.add_vary_header("Accept-Language, Cookie")
     elif asked and _is_a_visit(request):
         # So that what the page goes on to ask for comes in the same language.
-        attributes = f"Max-Age={_COOKIE_SECONDS}; Path=/; HttpOnly; SameSite=Lax"
-        headers.append("set-cookie", f"{LANGUAGE_COOKIE}={asked.code}; {attributes}")
+        secure = is_https(request, get_arena(request).config.server)
+        add_lasting_cookie(headers, LANGUAGE_COOKIE, asked.code, secure)
 
 
 def _is_a_visit(request: Request) -> bool:

@@ -25,8 +25,7 @@ function showUnapplied(form) {
   const note = Object.assign(document.createElement("div"), { className: "unapplied", role: "status" });
   const button = Object.assign(document.createElement("button"), { className: "button small primary", textContent: _("Apply") });
   form.append(note);
-  // Translators: a button that says "Apply" follows.
-  note.append(_("Not applied yet. Press Enter, or"), button);
+  note.append(_("Not applied yet. Press Enter to apply it."), button);
 }
 
 function submitFrom(field) {

@@ -9,6 +9,17 @@ from tests.support.filled_arena import fill_boards
 
 pytestmark = pytest.mark.only("sqlite")
 PAGES = ("", "/compare?a=Model+01&b=Model+03", "/model?name=Model+01", "/charts")
+# A picker is measured as wide as it would be with its first option alone, and a field by its placeholder.
+CUT_OFF = """() => [...document.querySelectorAll(".board-controls select, [placeholder]")].flatMap(field => {
+  if (!field.checkVisibility()) return [];
+  const copy = field.cloneNode();
+  if (field.options) copy.append(field.options[0].cloneNode(true));
+  copy.style.cssText = "position: fixed; width: max-content; min-width: 0; field-sizing: content";
+  field.after(copy);
+  const lacking = Math.round(copy.offsetWidth - field.offsetWidth);
+  copy.remove();
+  return lacking > 1 ? [`${field.placeholder ?? field.options[0].text}: ${lacking} pixels`] : [];
+})"""
 
 
 def test_pages_fit_a_phone_and_pass_axe(make_arena, serve, new_page):
@@ -19,6 +30,7 @@ def test_pages_fit_a_phone_and_pass_axe(make_arena, serve, new_page):
 
         def check(page=page, code=code):
             assert_fits_screen(page)
+            assert page.evaluate(CUT_OFF) == []
             if code in ("ar", "ja"):
                 assert_accessible(page)
 

@@ -55,6 +55,18 @@ def test_a_frame_does_not_choose_the_language(client):
     assert spoken(client.get("/"))[0] == "en"
 
 
+def test_the_choice_is_kept_from_plain_http_as_the_voters_cookie_is(make_arena, serve, connect):
+    client = connect(serve(make_arena(server={"public_url": "https://arena.example.org"})))
+    cookies = client.get("/?lang=fr").headers.get_list("set-cookie")
+    assert len(cookies) == 2 and all(cookie.endswith("; Secure") for cookie in cookies)
+
+
+def test_an_export_takes_a_language_for_its_errors(client):
+    refused = client.get("/api/v1/export/votes.csv?lang=fr&since=hier", headers=AS_ADMIN)
+    assert "une date" in refused.json()["detail"]
+    assert client.get("/api/v1/export/votes.csv?lang=fr", headers=AS_ADMIN).status_code == 200
+
+
 def test_the_console_and_the_api_stay_english(make_arena, serve, connect):
     client = connect(serve(make_arena(site={"languages": ["fr"]})), headers={"accept-language": "fr"})
     assert spoken(client.get("/admin", headers=AS_ADMIN))[0] == "en"

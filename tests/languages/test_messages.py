@@ -8,7 +8,7 @@ import pytest
 from app.errors import UserError
 from app.languages import _, gettext_html, local, ngettext, speaking
 from app.notices import Notice, Wording
-from app.translations import Languages
+from app.translations import MODEL_TRANSLATED, Languages
 from app.web.language import messages_for_scripts
 
 VOTES = 'msgid "{n:,} vote"\nmsgid_plural "{n:,} votes"\n'
@@ -85,6 +85,8 @@ def test_a_name_keeps_its_order_in_arabic():
         ({"de": 'msgid "Hi"\nmsgstr "Hallo {"'}, "a brace with no partner"),
         ({"de": 'msgid "<em>Hi</em>"\nmsgstr "</em>Hallo<em>"'}, "not closed in order"),
         ({"de": VOTES + 'msgstr[0] "Eine"\nmsgstr[1] ""'}, "lacks one of its plural forms"),
+        ({"de": VOTES + 'msgstr[0] "Eine Stimme"\nmsgstr[1] "Stimmen"'}, "lacks {n:,}"),
+        ({"ja": VOTES + 'msgstr[0] "一票"'}, "lacks {n:,}"),
         ({"de": 'msgid "Hi"\nmsgstr "Hallo"\nWelt'}, "is not a valid .po file"),
         ({"de": 'msgid "Hi"\nmsgstr “Hallo”'}, "line 2"),
         ({"de": 'msgid "Hi"\nmsgstr "Hallo'}, "line 2"),
@@ -118,3 +120,17 @@ def test_an_operator_starts_a_language_and_the_doctor_checks_it(command, tmp_pat
     again = command("translate", "de").stderr
     assert "with 1 of" in again and "'Of old'" in again
     assert 'msgstr "Kopiert"' in (tmp_path / "de.po").read_text("utf-8")
+
+
+@pytest.mark.only("sqlite")
+def test_a_copy_of_a_shipped_catalogue_is_model_translated_until_its_heading_goes(command, tmp_path):
+    (folder := tmp_path / "words").mkdir()
+    command("translate", "fr", "--output", file := folder / "fr.po")
+
+    def is_model_translated():
+        languages = Languages(folder=folder)
+        return languages.is_model_translated(languages.offered["fr"])
+
+    assert is_model_translated()
+    file.write_text(file.read_text("utf-8").replace(MODEL_TRANSLATED, "# Checked."), "utf-8")
+    assert not is_model_translated()

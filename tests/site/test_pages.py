@@ -65,6 +65,16 @@ def test_a_file_that_cannot_be_shown_stops_the_start(make_arena, command, tmp_pa
     assert "has to be a .png" in command("doctor", "--no-models", check=False).stdout
 
 
+@pytest.mark.parametrize(
+    "site",
+    [{"pages": {"about": {"jp": "a.md"}}}, {"welcome": {"jp": "海"}}, {"example_prompts": {"jp": ["海"]}}],
+)
+def test_a_text_for_a_language_that_does_not_exist_stops_the_start(make_arena, site):
+    arena = make_arena(site=site)
+    with pytest.raises(UserError, match=rf"site\.{next(iter(site))}.*knows no language jp"):
+        OwnSite(arena.settings, arena.languages)
+
+
 def test_settings_are_checked_and_origins_are_spelt_as_browsers_send_them():
     given = ["HTTPS://Example.org:443/", "http://127.0.0.1:8080"]
     site = {"embed_origins": given, "terms_version": date(2026, 3, 1), "pages": {"terms": "terms.md"}}
@@ -110,7 +120,7 @@ def test_the_privacy_page_follows_the_settings(client, make_arena, serve, connec
         assert said in usual and said not in strict
     for said in (
         *("through Example Cloud", "links your conversations", "content check", "label their topic"),
-        *("after 30 days", "admins only", "cc0-1.0"),
+        *("after 30 days", "Only the people who run", "cc0-1.0"),
     ):
         assert said in strict and said not in usual
 

@@ -8,7 +8,7 @@ import typer
 from app.errors import UserError
 from app.languages import language_code
 from app.settings import load_settings
-from app.translations import Languages, check_known, coverage_of, write_catalogue
+from app.translations import MODEL_TRANSLATED, Languages, check_known, coverage_of, write_catalogue
 from app.whole_files import written_whole
 
 
@@ -26,7 +26,7 @@ def translate(
         raise UserError(f"{path} exists already, and was left as it is. Name another with --output.")
     languages = Languages(folder=settings.translations)
     chosen = languages.language(code)
-    origin = "\n# Some or all of it is model-translated." if languages.is_model_translated(chosen) else ""
+    origin = f"\n{MODEL_TRANSLATED}" if languages.is_model_translated(chosen) else ""
     try:
         with written_whole(path) as file:
             write_catalogue(file, chosen, f"# Preference Arena in {chosen.name}.{origin}")
