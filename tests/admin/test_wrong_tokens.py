@@ -80,9 +80,19 @@ def test_a_guesser_is_stopped_in_every_process_and_a_right_token_from_elsewhere_
     assert send(client_at(connect, urls[0], "192.0.2.2"), right).status_code < 400
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_one_stale_token_locks_nobody_out_however_often_it_is_sent(arena, client, kind):
+    make, send = KINDS[kind]
+    right = make(arena)
+    assert {send(client, f"{right}x").status_code for _ in range(MOST + 2)} <= {401, 404}
+    assert send(client, right).status_code < 400
+
+
 def test_an_address_with_wrong_tokens_keeps_what_needs_none(arena, url, connect):
-    proxied = connect(url, headers={"authorization": "Bearer a-token-that-a-proxy-adds"})
-    assert {proxied.get("/api/v1/releases").status_code for _ in range(MOST + 2)} == {200}
+    proxied = connect(url)
+    for number in range(MOST + 2):
+        proxied.headers["authorization"] = f"Bearer token-{number}-that-a-proxy-adds"
+        assert proxied.get("/api/v1/releases").status_code == 200
     assert proxied.get("/admin").status_code == 429
     assert sign_in_client(arena, proxied).get("/admin").status_code == 200
     assert bearing("/api/v1/export/votes.jsonl")(connect(url), researchers(arena)).status_code == 200
