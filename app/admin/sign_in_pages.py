@@ -185,7 +185,7 @@ def _open_link(request: Request, token: str) -> PasswordLink:
         with arena.db.read() as session:
             return links.open_link(arena, session, token)
 
-    return try_token(request, "link", look_up)
+    return try_token(request, "link", token, look_up)
 
 
 def _link_page(

@@ -9,9 +9,11 @@ from app.auth.cookies import same
 from app.auth.rate_limits import RateLimit, network_of, require_room, spend
 from app.auth.roles import Member, Role
 from app.auth.sessions import signed_in_member
+from app.context import Arena
 from app.db import DATABASE_TROUBLE
 from app.errors import NotFound, TooMany, UserError
 from app.languages import N_
+from app.text import storable
 from app.web import get_arena
 
 TOKEN_ADMIN = "ARENA_ADMIN_TOKEN"
@@ -19,17 +21,15 @@ SIGN_IN_PATH = "/sign-in"
 RESEARCHER_PREFIX = "par_"
 # For one kind of token at one address. A limit across addresses would let a stranger lock a right token out.
 WRONG_TOKENS = RateLimit(
-    "wrong_token",
-    30,
-    900,
-    N_(N_("Too many wrong tokens or links came from your address. Try again in {wait}.")),
+    "wrong_token", 30, 900, N_("Too many wrong tokens or links came from your address. Try again in {wait}.")
 )
+_SAME_TOKEN = RateLimit("same_wrong_token", 1, WRONG_TOKENS.seconds)
 
 Found = TypeVar("Found")
 TokenKind = Literal["environment", "researcher", "invitation", "link"]
 
 
-def try_token(request: Request, kind: TokenKind, look_up: Callable[[], Found]) -> Found:
+def try_token(request: Request, kind: TokenKind, token: str, look_up: Callable[[], Found]) -> Found:
     """A token is wrong where `look_up` returns None or raises `NotFound`.
 
     An address that has sent too many is refused before the look-up: otherwise it could go on guessing, and
@@ -40,11 +40,20 @@ def try_token(request: Request, kind: TokenKind, look_up: Callable[[], Found]) -
     try:
         found = look_up()
     except NotFound:
-        spend(arena, (WRONG_TOKENS, subject))
+        _count_wrong(arena, subject, token)
         raise
     if found is None:
-        spend(arena, (WRONG_TOKENS, subject))
+        _count_wrong(arena, subject, token)
     return found
+
+
+def _count_wrong(arena: Arena, subject: str, token: str) -> None:
+    """The same token again is no new guess. It is a stale bookmark or script, and must lock nobody out."""
+    try:
+        spend(arena, (_SAME_TOKEN, f"{subject} {storable(token)}"))
+    except TooMany:
+        return
+    spend(arena, (WRONG_TOKENS, subject))
 
 
 def bearer_token(request: Request) -> str | None:
@@ -91,7 +100,7 @@ def _try_bearer(request: Request) -> str | None:
         return None
     found = next((name for name, each in known.items() if each and same(token, each)), None)
     try:
-        return try_token(request, "environment", lambda: found)
+        return try_token(request, "environment", token, lambda: found)
     except TooMany as error:
         # Not raised: a proxy may add a bearer token of its own to requests that need none.
         request.state.throttled = error

@@ -55,7 +55,7 @@ def find_access(request: Request) -> Access | None:
     token = bearer_token(request) or request.cookies.get(TOKEN_COOKIE, "")
     if not token.startswith(RESEARCHER_PREFIX):
         return None
-    record = try_token(request, "researcher", lambda: use_token(get_arena(request), token))
+    record = try_token(request, "researcher", token, lambda: use_token(get_arena(request), token))
     return Access(record.name, None, record.reads_texts) if record else None
 
 

@@ -116,7 +116,7 @@ def unlock(
     """`typed` is what the download form held when its token stopped working."""
     typed = urlencode(parse_qsl(typed))
     try:
-        if try_token(request, "researcher", lambda: use_token(arena, token)) is None:
+        if try_token(request, "researcher", token, lambda: use_token(arena, token)) is None:
             raise Unauthorized(_("This token is unknown, or has been revoked."))
     except UserError as error:
         response: Response = _page(request, arena, None, error.status, token_error=error.message, typed=typed)

@@ -50,7 +50,7 @@ def _arrival(token: str, request: Request, arena: ArenaDep, visitor: VisitorDep)
         with arena.db.read() as session:
             return open_invitation(session, token)
 
-    name = try_token(request, "invitation", look_up).id_param
+    name = try_token(request, "invitation", token, look_up).id_param
     return Arrival(visitor, token, name, name and platform_id_among(request.query_params.getlist(name)))
 
 
