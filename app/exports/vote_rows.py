@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from sqlalchemy import Select, Text, cast, func, select
+from sqlalchemy import Select, Text, cast, func, or_, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from app.counting import Labels, reasons_left_out
@@ -29,6 +29,7 @@ from app.votes import (
 )
 
 PAGE_ROWS = 32_000
+_LABELS: dict[str, Any] = {"language": Vote.language, "category": Vote.category, "topics": TOPICS}
 _STORED = {
     **dict.fromkeys(("source_id", "version_a_id", "version_b_id", "outcome", "turn"), pa.int32()),
     **dict.fromkeys(("blind", "tossed"), pa.bool_()),
@@ -74,8 +75,8 @@ class Pages:
         if not any(self._filters.period):
             return 0
         query = self._query.where(Vote.created_at.is_(None))
-        for name, cells in self._labels.items():
-            query = query.where((TOPICS if name == "topics" else getattr(Vote, name)).in_(cells))
+        for cells in self._labels:
+            query = query.where(or_(*(_LABELS[name].in_(cells[name]) for name in cells)))
         if self._filters.counted_only:
             query = query.where(self._reason.is_(None))
         sides = (Vote.version_a_id, Vote.version_b_id)
@@ -122,21 +123,20 @@ class Pages:
             query = query.where(Vote.version_a_id.in_(ids) | Vote.version_b_id.in_(ids))
         return query, pa.schema(_STORED | {name: kind for name, (_, kind) in further.items()})
 
-    def _wanted_labels(self) -> dict[str, list[str]]:
-        """The cells that pass. They are people's text, so they are compared here and stay out of the SQL."""
-        labels = {}
+    def _wanted_labels(self) -> list[dict[str, list[str]]]:
+        """For each filter, the cells that pass, by column. People's text is compared here, and not in SQL."""
+        labels = []
         if wanted := self._filters.language:
-            labels["language"] = list(matching("language", wanted, self._distinct(Vote.language)))
+            labels.append({"language": list(matching("language", wanted, self._distinct(Vote.language)))})
         if wanted := self._filters.category:
+            # A vote that was stored before there were topics may have one as its own category.
+            parts = {"category": {cell: board_categories(cell) for cell in self._distinct(Vote.category)}}
             if self.has_topics and topic_named(wanted):
                 cells = filter(None, self._session.scalars(select(TOPICS).distinct()))
-                column = "topics"
-                parts = {cell: board_categories(join_topics(None, cell) or "") for cell in cells}
-            else:
-                column = "category"
-                parts = {cell: board_categories(cell) for cell in self._distinct(Vote.category)}
-            names = matching("category", board_category(wanted), set[str]().union(*parts.values()))
-            labels[column] = [cell for cell in parts if parts[cell] & names]
+                parts["topics"] = {cell: board_categories(join_topics(None, cell) or "") for cell in cells}
+            known = {name for column in parts.values() for cell in column for name in column[cell]}
+            names = matching("category", board_category(wanted), known)
+            labels.append({key: [cell for cell in of if of[cell] & names] for key, of in parts.items()})
         return labels
 
     def _distinct(self, column: InstrumentedAttribute[str | None]) -> list[str]:
@@ -162,7 +162,10 @@ class Pages:
         return pa.record_batch([*page.columns, *added.values()], names=[*page.schema.names, *added])
 
     def _filtered(self, page: pa.RecordBatch) -> pa.RecordBatch:
-        tests = [pc.is_in(page[name], pa.array(cells, pa.string())) for name, cells in self._labels.items()]
+        tests = [
+            reduce(pc.or_, (pc.is_in(page[name], pa.array(cells[name], pa.string())) for name in cells))
+            for cells in self._labels
+        ]
         for moment, compare in zip(self._filters.period, (pc.greater_equal, pc.less), strict=True):
             if moment:
                 tests.append(compare(page["created_at"], pa.scalar(moment, TIME)))

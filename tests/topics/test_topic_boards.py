@@ -17,6 +17,7 @@ from app.vote_files import FileSelection, load_votes
 from app.votes import Slice
 from tests.support.admins import logged_actions, sign_in_client
 from tests.support.datasets import load
+from tests.support.stored_votes import add_votes
 from tests.support.topics import TOPICS, by_keyword, labels, topics_section, voted
 
 LAW = Slice("topic:law")
@@ -68,6 +69,14 @@ def test_an_export_rebuilds_the_board_and_carries_topics_to_another_arena(arena,
     export_file(other, again := tmp_path / "again.jsonl", ExportOptions(texts=False))
     row = json.loads(again.read_text().splitlines()[1])
     assert (row["category"], row["topics"], row["topics_by"]) == ("code", "law", "import")
+
+
+def test_a_category_that_was_stored_with_a_topics_name_is_still_exported_by_it(arena, tmp_path):
+    for category in ("topic:law", "topic:old"):
+        add_votes(arena, "Aurora 70B", "Birch 9B", "ab", category=category)
+    for category, votes in {"topic:law": 8, "topic:old": 2}.items():
+        options = ExportOptions(Filters(category=category))
+        assert export_file(arena, tmp_path / f"{votes}.csv", options).votes == votes
 
 
 def test_another_tools_column_of_topics_is_not_taken_for_ours(tmp_path):
