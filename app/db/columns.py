@@ -25,7 +25,7 @@ def unix_seconds(session: Session, moment: Any) -> ColumnElement[float]:
     return cast(whole + cast(func.substr(moment, 20), Double), Double)
 
 
-def read_columns(session: Session, query: Select[Any], schema: pa.Schema) -> pa.Table:
+def read_columns(session: Session, query: Select[*tuple[Any, ...]], schema: pa.Schema) -> pa.Table:
     """The result of `query`, in the session's transaction. Its constants must be safe to write into SQL."""
     connection = session.connection()
     sql = str(query.compile(dialect=connection.dialect, compile_kwargs={"literal_binds": True}))

@@ -45,5 +45,7 @@ def with_topics(session: Session, vote_ids: Ints, category: Labels) -> Labels:
     own, places = (None, *category.names), {name: code for code, name in enumerate(category.names)}
     joined = (join_topics(own[pair // size], topics.names[pair % size]) for pair in pairs.tolist())
     codes = category.codes.astype(np.int32)
-    codes[rows] = np.array([places.setdefault(name, len(places)) for name in joined], np.int32)[pair_of_row]
+    codes[rows] = np.array([places.setdefault(name or "", len(places)) for name in joined], np.int32)[
+        pair_of_row
+    ]
     return Labels(codes, tuple(places))
