@@ -24,7 +24,7 @@ import pyarrow as pa
 from app.formats.writing.vote_files import write_votes
 from app.rating import OUTCOMES, STYLE_TERMS, Votes, rate
 from benchmarks import rating_peers
-from benchmarks.earlier import TODAY, Version, earlier
+from benchmarks.earlier import ROOT, Version, earlier
 from benchmarks.simulate import large_arena, simulate
 from benchmarks.vote_files import made_up_votes
 
@@ -53,6 +53,8 @@ CASES = {
     "elo, 200 rounds by voter": (ours, "elo", "voter"),
 }
 SCALED = [name for name in CASES if name.startswith("style")]
+# Not this Python, whose numpy is held back for arena-rank, which the earlier version's is not.
+TODAY = Version("today", ROOT, ROOT / ".venv/bin/python")
 PARTS = ("peers", "command", "tenfold")
 
 # Each file, and what is resampled.
