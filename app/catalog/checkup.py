@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from io import BytesIO
 from typing import Literal
 
@@ -20,9 +21,12 @@ from app.catalog.tables import Model, ModelVersion
 from app.context import Providers
 from app.db import Database, UnusableDatabase, is_current, refuse_shared_sessions, unreachable
 from app.errors import NotFound, UserError
+from app.notices import counted
 from app.providers import Finished, Image, Message, Provider, ProviderError, Receipt, WasReasoning
 from app.settings import ModelConfig, Settings, load_settings
-from app.translations import Languages, coverage_of
+from app.translations import Languages, all_messages, coverage_of
+
+_MOST_NAMED = 5
 
 QUESTION = Message("user", "What is the capital of France? Answer in one word.")
 MODELS_AT_ONCE = 8
@@ -76,14 +80,29 @@ def _check_languages(settings: Settings) -> Iterator[Finding]:
     except UserError as error:
         yield Finding("config", "Languages", "failed", error.message)
         return
-    for code in languages.own:
+    for code, path in languages.own.items():
         has = coverage_of(languages.language(code))
         detail = f"{code} has {len(has.translated):,} of {has.total:,} messages."
-        detail += f" It also has {len(has.unused):,} that this version does not say." * bool(has.unused)
-        if has.unused or (len(has.translated) < has.total and not code.startswith("en")):
-            yield Finding("config", "Languages", "warning", detail, f"`arena translate {code}` shows which.")
+        if len(has.translated) < has.total and not code.startswith("en"):
+            fix = f"Run `arena translate {code} --output new.po`, fill in the gaps, and save it as {path}."
+            yield Finding("config", "Languages", "warning", detail, fix)
         else:
             yield Finding("config", "Languages", "ok", detail)
+        if unused := sorted(has.unused & languages.own_messages(code)):
+            detail = f"{path} has {counted(len(unused), 'msgid')} that this version does not say: "
+            detail += ", ".join(map(_with_nearest, unused[:_MOST_NAMED])) + ", and more" * (
+                len(unused) > _MOST_NAMED
+            )
+            fix = "Make each msgid the same as the English, letter for letter, or delete its entry."
+            yield Finding("config", "Languages", "warning", f"{detail}.", fix)
+        if not languages.is_used(code):
+            detail = f"{code} is not offered, since `languages` under [site] leaves it out."
+            yield Finding("config", "Languages", "warning", detail, f'Add "{code}" there, or remove {path}.')
+
+
+def _with_nearest(msgid: str) -> str:
+    near = get_close_matches(msgid, {english[0] for english, _, _ in all_messages()}, n=1, cutoff=0.8)
+    return f"{msgid!r} (did you mean {near[0]!r}?)" if near else repr(msgid)
 
 
 def _check_database(settings: Settings) -> tuple[Finding, list[ModelConfig]]:

@@ -20,6 +20,7 @@ from app.text import match_encoding
 log = logging.getLogger(__name__)
 MODEL_TRANSLATED = "# Some or all of it is model-translated."
 _MAX_BYTES = 5_000_000
+_MOST_FAULTS = 20
 _LINE = re.compile(r'|#.*|(msg[a-z_]+(\[\d+\])?\s*)?"([^"\\]|\\.)*"')
 _ID = re.compile(r'^msgid\s+((?:".*"\s*)+)', re.MULTILINE)
 
@@ -63,7 +64,7 @@ def _check_lines(lines: list[str]) -> None:
 
 def translations_in(catalogue: Catalog, path: Path) -> dict[str, Translation]:
     """Empty translations are left out, and so are fuzzy ones, as gettext does."""
-    found = {}
+    found, faults = {}, []
     try:
         form_for = gettext.c2py(catalogue.plural_expr)
         # Zero is not counted, since French has one form for 0 and 1.
@@ -81,9 +82,13 @@ def translations_in(catalogue: Catalog, path: Path) -> dict[str, Translation]:
         if message.fuzzy:
             log.warning("%s is marked fuzzy, so it is not used.", where)
         elif fault := _fault_in(message, for_several):
-            raise UserError(f"{where} {fault}.")
+            faults.append(f"{where} {fault}.")
         else:
             found[english[0]] = Translation(forms, form_for if message.pluralizable else _first)
+    if len(faults) > _MOST_FAULTS:
+        faults[_MOST_FAULTS:] = [f"And {len(faults) - _MOST_FAULTS:,} more."]
+    if faults:
+        raise UserError("\n".join(faults))
     return found
 
 

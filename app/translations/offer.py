@@ -61,12 +61,20 @@ class Languages:
             return ENGLISH
         return Language(code, partial(self._translations, code))
 
+    def own_messages(self, code: str) -> set[str]:
+        """The English of what the operator's file for this language translates."""
+        return set(self._corrections.get(code, ()))
+
+    def is_used(self, code: str) -> bool:
+        """Whether it is offered, or a regional language that falls back on it is."""
+        return any(code in _with_fallbacks(offered) for offered in self.offered)
+
     def is_model_translated(self, language: Language) -> bool:
         """Whether any of its text is as it was shipped, or in a file that says a model translated it."""
         codes = _with_fallbacks(language.code)
         if self._marked.intersection(codes):
             return True
-        own = {key for code in codes for key in self._corrections.get(code, ())}
+        own = {key for code in codes for key in self.own_messages(code)}
         return any(code in self._shipped for code in codes) and not own >= language.translations.keys()
 
     def find(self, wish: str) -> Language | None:

@@ -116,7 +116,8 @@ def test_an_operator_starts_a_language_and_the_doctor_checks_it(command, tmp_pat
     text = file.read_text("utf-8").replace('"Copied"\nmsgstr ""', '"Copied"\nmsgstr "Kopiert"')
     file.write_text(text + 'msgid "Of old"\nmsgstr "Einst"\n', "utf-8")
     assert "exists already" in command("translate", "de", "--output", file, check=False).stderr
-    assert re.search("de has 1 of .* 1 that", " ".join(command("doctor", "--no-models").stdout.split()))
+    said = " ".join(command("doctor", "--no-models").stdout.split())
+    assert re.search("de has 1 of .* 1 msgid that this version does not say: 'Of old'", said)
     again = command("translate", "de").stderr
     assert "with 1 of" in again and "'Of old'" in again
     assert 'msgstr "Kopiert"' in (tmp_path / "de.po").read_text("utf-8")
@@ -134,3 +135,22 @@ def test_a_copy_of_a_shipped_catalogue_is_model_translated_until_its_heading_goe
     assert is_model_translated()
     file.write_text(file.read_text("utf-8").replace(MODEL_TRANSLATED, "# Checked."), "utf-8")
     assert not is_model_translated()
+
+
+@pytest.mark.only("sqlite")
+def test_the_doctor_names_a_mistyped_msgid_and_a_language_that_is_not_offered(command, tmp_path):
+    (folder := tmp_path / "words").mkdir()
+    for code in ("de", "fr", "fr-CA"):
+        (folder / f"{code}.po").write_text('msgid "My batles"\nmsgstr "Mes combats"\n' * (code == "fr"))
+    command.configure({"site": {"translations": "words", "languages": ["en", "fr-CA"]}})
+    said = " ".join(command("doctor", "--no-models").stdout.split())
+    assert said.count("'My batles' (did you mean 'My battles'?)") == 1
+    assert re.findall(r"(\S+) is not offered", said) == ["de"]
+
+
+def test_the_faults_of_a_file_are_reported_together(tmp_path):
+    (tmp_path / "de.po").write_text("".join(f'msgid "{n} {{name}}"\nmsgstr "{n}"\n\n' for n in range(23)))
+    with pytest.raises(UserError) as refusal:
+        Languages(folder=tmp_path)
+    *faults, rest = refusal.value.message.splitlines()
+    assert [fault.endswith("lacks {name}.") for fault in faults] == [True] * 20 and rest == "And 3 more."
