@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
+from starlette.datastructures import FormData
 
 from app.admin.model_form import ModelForm
 from app.auth import Account, PasswordLink
@@ -41,6 +42,8 @@ class FormSubject:
     by_field: bool = False
     # Whether it waits for the other forms of its section, which may be waiting for a refit or an import.
     takes_turns: bool = True
+    # The facts as the form would leave them. One that is so already is in nobody's way.
+    asks: Callable[[FormData], dict[str, Any]] = lambda _: {}
 
 
 def _of_model(*names: str) -> Callable[[Session, str, Fields], Facts]:
@@ -152,7 +155,15 @@ def _vote(session: Session, number: str, fields: Fields) -> Facts:
 def _topics(session: Session, number: str, fields: Fields) -> Facts:
     """Not the model's, which an admin's word overrides anyway."""
     corrected = session.scalar(select(VoteTopics.corrected).filter_by(vote_id=int(number)))
-    return {"corrected_topics": None if corrected is None else ", ".join(categories_in(corrected)) or "none"}
+    return _corrected_topics(None if corrected is None else categories_in(corrected))
+
+
+def _topics_asked(form: FormData) -> dict[str, Any]:
+    return _corrected_topics(None if "undo" in form else [str(name) for name in form.getlist("topics")])
+
+
+def _corrected_topics(names: list[str] | None) -> dict[str, Any]:
+    return {"corrected_topics": None if names is None else ", ".join(sorted(names)) or "none"}
 
 
 def _cohorts(session: Session, _: str, fields: Fields) -> Facts:
@@ -204,7 +215,7 @@ SUBJECTS = [
     FormSubject(r"studies/([^/]+)/", _of_study()),
     FormSubject(r"data/releases/([^/]+)/", _release),
     FormSubject(rf"data/imports/{_ID}/", _import),
-    FormSubject(r"topics/votes/([0-9]{1,18})$", _topics),
+    FormSubject(r"topics/votes/([0-9]{1,18})$", _topics, asks=_topics_asked),
     FormSubject(r"integrity/voters/([^/]+)", _voter),
     FormSubject(r"integrity/votes/([0-9]{1,18})$", _vote),
     FormSubject(r"integrity/(cohorts)$", _cohorts),

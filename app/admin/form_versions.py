@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
+from starlette.datastructures import FormData
+
 from app.admin.form_subjects import Fields, FormSubject, subject_of
 from app.context import Arena
 
@@ -29,13 +31,16 @@ def version_of(arena: Arena, action: str, fields: Fields) -> str:
     return urlencode({name: _hash(arena, value) for name, value in facts.items()})
 
 
-def changes_since(arena: Arena, version: str, subject: FormSubject, thing: str, sent: Fields) -> Changes:
+def changes_since(arena: Arena, version: str, subject: FormSubject, thing: str, sent: FormData) -> Changes:
     with arena.db.read_consistently() as session:
         facts = subject.read(session, thing, sent)
     if facts is None:
         return Changes(gone=True)
     drawn, changes = dict(parse_qsl(version)), Changes()
+    asked = subject.asks(sent)
     for name, value in facts.items():
+        if name in asked and asked[name] == value:
+            continue
         current, typed = _hash(arena, value), _hash(arena, sent.get(name, ""))
         if drawn.get(name) == current or (subject.by_field and typed == current):
             continue

@@ -162,6 +162,7 @@ def _stale_page(request: Request, form: FormData, changes: Changes) -> Response:
     section = "/".join(request.url.path.split("/")[:3])
     context = {
         "changes": changes,
+        "form_name": " › ".join(part for part in request.url.path.split("/")[2:] if not part.isdigit()),
         "sent": sent + list(changes.newer.items()),
         "back": section if changes.gone else form_page(request) or section,
     }

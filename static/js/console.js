@@ -1,4 +1,4 @@
-// The console's pages of models.
+// The console's pages of models, and its answer to an outdated form.
 
 document.addEventListener("click", ({ target }) => {
   const offer = target.closest("[data-offer]");
@@ -15,6 +15,12 @@ document.addEventListener("submit", ({ submitter }) => {
   submitter.style.minWidth = `${submitter.offsetWidth}px`;
   Object.assign(submitter, { disabled: true, textContent: submitter.dataset.busy });
   addEventListener("pageshow", () => Object.assign(submitter, { disabled: false, textContent: label }), { once: true });
+});
+
+// A page that answered a form is not stored, so Back could only send the form again. It leads to the form's page instead.
+document.addEventListener("click", ({ target }) => {
+  const exits = target.closest("a, button")?.closest("[data-stands-for]");
+  if (exits) history.replaceState(null, "", exits.dataset.standsFor);
 });
 
 // The next page may have the same button in the same place, and be there before a double click ends.
