@@ -32,6 +32,7 @@ from app.voters import (
     Visitor,
     Voter,
     accepted_terms,
+    admit_new_voter,
     ensure_voter,
     erase_own_platform_ids,
     find_voter,
@@ -213,6 +214,8 @@ def keep_texts_private(arena: Arena, visitor: Visitor, private: bool, version: s
 
     Opting out is safe from any page, however old, so only opting back in is held to `version`.
     """
+    if private:
+        admit_new_voter(arena, visitor)
     with arena.db.write() as session:
         if private:
             own = ensure_voter(arena, session, visitor)

@@ -1,6 +1,14 @@
 """Who a voter is."""
 
-from app.voters.identity import Visitor, VisitorDep, ensure_voter, find_voter, get_visitor, pseudonym
+from app.voters.identity import (
+    Visitor,
+    VisitorDep,
+    admit_new_voter,
+    ensure_voter,
+    find_voter,
+    get_visitor,
+    pseudonym,
+)
 from app.voters.platform_ids import (
     ensure_by_platform_id,
     erase_own_platform_ids,

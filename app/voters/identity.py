@@ -8,7 +8,7 @@ from fastapi import Depends, Request
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.auth import client_address, identify_voter
+from app.auth import RateLimit, client_address, identify_voter, network_of, spend
 from app.context import Arena
 from app.db import insert
 from app.voters.tables import Voter
@@ -40,6 +40,21 @@ def find_voter(session: Session, visitor: Visitor, *, lock: bool = False) -> Vot
     """With `lock`, nobody else changes the voter or gives them a battle until this transaction ends."""
     query = select(Voter).where(Voter.credential == visitor.credential)
     return session.scalar(query.with_for_update() if lock else query)
+
+
+def admit_new_voter(arena: Arena, visitor: Visitor) -> None:
+    """Call it before a write that may store a voter, where no other limit applies. Opens a transaction."""
+    if not (limits := arena.config.limits).enabled:
+        return
+    with arena.db.read() as session:
+        if find_voter(session, visitor):
+            return
+    network = network_of(visitor.address)
+    spend(
+        arena,
+        (RateLimit("address-voters", limits.address_prompts_per_minute, 60), network),
+        (RateLimit("address-voters", limits.address_prompts_per_hour, 3600), network),
+    )
 
 
 def ensure_voter(arena: Arena, session: Session, visitor: Visitor) -> Voter:

@@ -10,7 +10,7 @@ from app.context import Arena
 from app.db import insert
 from app.errors import Conflict, Forbidden
 from app.languages import _
-from app.voters.identity import Visitor, ensure_voter
+from app.voters.identity import Visitor, admit_new_voter, ensure_voter
 from app.voters.tables import TermsAcceptance, Voter
 
 
@@ -50,6 +50,7 @@ def accept_terms(arena: Arena, visitor: Visitor, version: str) -> None:
     if version != current:
         message = _("The terms of use have changed since you were shown them. Read and accept the new ones.")
         raise Conflict(message, code="terms_changed")
+    admit_new_voter(arena, visitor)
     with arena.db.write() as session:
         voter = ensure_voter(arena, session, visitor)
         accepted = insert(session, TermsAcceptance).values(voter_id=voter.id, version=version)

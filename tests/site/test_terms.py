@@ -2,7 +2,7 @@ import pytest
 from sqlalchemy import func, select
 
 from app.texts import Battle
-from app.voters.tables import TermsAcceptance
+from app.voters.tables import TermsAcceptance, Voter
 from tests.support.arenas import AS_ADMIN
 from tests.support.voting import API, finish, start, vote
 
@@ -55,3 +55,21 @@ def test_an_arena_with_no_terms_says_so_and_asks_for_nothing(client):
     assert 'name="terms"' not in client.get("/").text
     assert client.get(TERMS).json() == {"version": None, "due": False, "accepted": {}}
     assert client.post("/battles", data={"prompt": "Hi", "terms": "withdrawn"}).status_code == 303
+
+
+def test_one_address_cannot_make_voters_without_limit(with_terms, serve, connect):
+    url = serve(arena := with_terms("1", limits={"enabled": True, "address_prompts_per_hour": 2}))
+    first, second, third = (connect(url) for _ in range(3))
+    for voter in (first, first, second):
+        voter.put(TERMS, json={"version": "1"}).raise_for_status()
+    opt_out = {"url": "/api/v1/me/privacy", "json": {"keeps_texts_private": True}}
+    refused = [
+        third.put(TERMS, json={"version": "1"}),
+        third.post("/terms", data={"terms": "1"}),
+        third.post("/battles", data={"prompt": "Hi", "terms": "1"}),
+        third.put(**opt_out),
+    ]
+    assert [refusal(reply) for reply in refused] == [(429, "too_many")] * 4
+    assert count(arena, Voter) == 2
+    first.put(**opt_out).raise_for_status()
+    finish(first, start(first))
