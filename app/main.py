@@ -18,6 +18,7 @@ from app.admin import data as admin_data
 from app.admin import integrity as integrity_pages
 from app.admin import studies as admin_studies
 from app.admin.frame import lead_to_sign_in
+from app.auth.access import note_board_reader
 from app.auth.rate_limits import forget_expired
 from app.auth.voter_sign_in import SignInRequired, require_sign_in
 from app.battles import api as battles_api
@@ -110,9 +111,10 @@ def jobs(arena: Arena) -> list[Job]:
 
 
 @cache
-def _routes(voters_sign_in: bool) -> list[BaseRoute]:
+def _routes(voters_sign_in: bool, board_is_public: bool) -> list[BaseRoute]:
     """They hold no arena, so a process's applications share the work of reading their signatures."""
     checks = [refuse_repeated_parameters, *([require_sign_in] if voters_sign_in else [])]
+    checks += [] if board_is_public else [note_board_reader]
     whole = APIRouter(dependencies=[Depends(check) for check in checks])
     for router in ROUTERS:
         whole.include_router(router)
@@ -135,7 +137,7 @@ def create_app(arena: Arena | None = None) -> FastAPI:
     app.state.arena, app.state.battles = arena, battles
     app.state.published_cards = PublishedCards()
     app.state.own_site = OwnSite(arena.settings, arena.languages)
-    app.router.routes += _routes(arena.config.sign_in.required_of_voters)
+    app.router.routes += _routes(arena.config.sign_in.required_of_voters, arena.config.ratings.public)
     app.mount("/static", CachedStaticFiles(directory=STATIC))
     handle_errors(app)
     app.exception_handler(SignInRequired)(lead_to_sign_in)

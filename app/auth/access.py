@@ -1,14 +1,16 @@
 """Who sent a request, by a session or by a token, and the throttle on wrong tokens."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal, TypeVar
 
 from fastapi import Request
+from fastapi.concurrency import run_in_threadpool
 
 from app.auth.cookies import same
 from app.auth.rate_limits import RateLimit, network_of, require_room, spend
 from app.auth.roles import Member, Role
-from app.auth.sessions import signed_in_member
+from app.auth.sessions import SESSION_COOKIE, signed_in_member
 from app.context import Arena
 from app.db import DATABASE_TROUBLE
 from app.errors import NotFound, TooMany, UserError
@@ -80,6 +82,13 @@ def has_role(request: Request, role: Role) -> bool:
     """This role or a higher one. May query the database: do not call it on the event loop."""
     member = member_of(request)
     return member is not None and member.is_at_least(role)
+
+
+async def note_board_reader(request: Request) -> None:
+    """Where the board is private, the navigation needs to know, and may be drawn on the event loop."""
+    if SESSION_COOKIE in request.cookies and "text/html" in request.headers.get("accept", ""):
+        with suppress(*DATABASE_TROUBLE):
+            request.state.reads_private_board = bool(await run_in_threadpool(signed_in_member, request))
 
 
 def refusal(request: Request, otherwise: UserError) -> UserError:

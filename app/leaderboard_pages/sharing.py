@@ -9,10 +9,10 @@ from fastapi.routing import APIRoute
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from app.errors import Unauthorized, UserError
+from app.errors import NotFound, Unauthorized, UserError
 from app.languages import _
 from app.leaderboard import PAGES, words
-from app.leaderboard_pages.charts.badge import model_badge
+from app.leaderboard_pages.charts.badge import model_badge, notice_badge
 from app.leaderboard_pages.views.address import API, AddressDep, Text
 from app.leaderboard_pages.views.board import board_view
 from app.leaderboard_pages.views.reader import Reader
@@ -81,12 +81,38 @@ def embed(
 router.add_api_route("/embed", embed, route_class_override=_FramedRoute)
 
 
-@router.get("/badge.svg")
+class _PictureRoute(APIRoute):
+    """A badge outlives its board on other sites, where an error would be a broken image."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def pictured(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except (Unauthorized, NotFound) as error:
+                if not request.headers.get("accept", "").startswith("image/"):
+                    raise
+                is_closed = isinstance(error, Unauthorized)
+                text = (
+                    _("This arena's leaderboard is not public.")
+                    if is_closed
+                    else _("Not on this leaderboard")
+                )
+                headers = {"cache-control": "private, no-cache"}
+                return Response(notice_badge(text), media_type="image/svg+xml", headers=headers)
+
+        return pictured
+
+
 def badge(request: Request, arena: ArenaDep, reader: PublicReader, name: Text) -> Response:
     with reader:
         board = board_view(reader)
         drawing = model_badge(arena.config.site.name, board, reader.address.of, reader.place_of(name))
     return Response(drawing, media_type="image/svg+xml", headers=_kept_for_a_minute(request))
+
+
+router.add_api_route("/badge.svg", badge, route_class_override=_PictureRoute)
 
 
 class ShareJson:

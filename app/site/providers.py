@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from app.catalog import connected_contenders, public_models
+from app.catalog import Contender, active_contenders, connected_contenders, public_models
 from app.context import Arena
 from app.settings import Config
 
@@ -17,7 +17,10 @@ _PRIVATE = {"localhost", "local", "localdomain", "internal", "intranet", "lan", 
 class Recipients:
     """Never which model is whose."""
 
+    # Of the models that answer battles, of the one that assigns topics, and of any other.
     names: list[str]
+    labeller: str | None
+    others: list[str]
     # Some model runs inside the arena itself, or at an address that names nobody.
     built_in: bool
     unnamed: bool
@@ -27,19 +30,23 @@ class Recipients:
 
 
 def recipients(arena: Arena) -> Recipients:
-    """Paused models count, since an admin may resume one at any moment."""
+    """Paused models are among the others, since an admin may resume one at any moment."""
     config = arena.config
     with arena.db.read() as session:
-        models = connected_contenders(arena, session)
+        models, active = connected_contenders(arena, session), active_contenders(arena, session)
         public = public_models(session, [model.version_id for model in models])
     known = [m for m in models if not (m.config.code_name or public[m.version_id].on_trial)]
-    providers = {model.config.provider for model in known}
-    remote = {name for name in providers if config.providers[name].protocol != "local"}
-    names = {_name_of(config, name) for name in remote}
+    in_battles = {m.version_id for m in active if m.weight > 0 or config.battles.named_mode == "everyone"}
+    answering = [model for model in known if model.version_id in in_battles]
+    labelling = [model for model in known if config.topics and model.config.name == config.topics.model]
+    names, labellers = _names_of(config, answering), _names_of(config, labelling)
+    others = _names_of(config, [model for model in known if model not in labelling]) - names
     return Recipients(
         names=sorted(filter(None, names), key=str.casefold),
-        built_in=remote != providers,
-        unnamed=None in names,
+        labeller=next(iter(labellers), None),
+        others=sorted(filter(None, others), key=str.casefold),
+        built_in=any(config.providers[model.config.provider].protocol == "local" for model in answering),
+        unnamed=None in names | labellers | others,
         on_trial=len(known) < len(models),
         linked=any(config.providers[model.config.provider].safety_identifier for model in models),
     )
@@ -61,6 +68,11 @@ def domain_of(address: str) -> str | None:
         "org",
     )
     return ".".join(labels[-3 if under_a_country else -2 :])
+
+
+def _names_of(config: Config, models: list[Contender]) -> set[str | None]:
+    providers = {model.config.provider for model in models}
+    return {_name_of(config, name) for name in providers if config.providers[name].protocol != "local"}
 
 
 def _name_of(config: Config, name: str) -> str | None:

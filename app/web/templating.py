@@ -49,19 +49,21 @@ def render_text(request: Request, template: str, context: Mapping[str, Any] | No
     arena = get_arena(request)
     config = arena.config
     logo_url = LOGO_PATH if config.site.logo else None
-    shared = {"request": request, "site": config.site, "logo_url": logo_url, "nav": _nav(config)}
+    shared = {"request": request, "site": config.site, "logo_url": logo_url, "nav": _nav(request, config)}
     shared |= {"site_languages": arena.languages, "own_site": request.app.state.own_site}
     shared |= {"site_url": site_url(request), "shares_board": config.shares_board}
     return environment.get_template(template).render({**shared, **(context or {})})
 
 
-def _nav(config: Config) -> list[tuple[str, str]]:
+def _nav(request: Request, config: Config) -> list[tuple[str, str]]:
     links = [
         (N_("Battle"), "/"),
         (N_("Leaderboard"), "/leaderboard"),
         (N_("My battles"), "/me"),
         (N_("Data"), "/data"),
     ]
+    if not (config.ratings.public or getattr(request.state, "reads_private_board", False)):
+        links = [link for link in links if link[1] != "/leaderboard"]
     if config.battles.named_mode == "everyone":
         links.insert(1, (N_("Side by side"), "/side-by-side"))
     if config.sign_in.required_of_voters:

@@ -9,17 +9,19 @@ from tests.support.filled_arena import fill_boards
 
 pytestmark = pytest.mark.only("sqlite")
 PAGES = ("", "/compare?a=Model+01&b=Model+03", "/model?name=Model+01", "/charts")
-# A picker is measured as wide as it would be with its first option alone, and a field by its placeholder.
+# A picker is measured as wide as it would be with its chosen option alone, and a field by its placeholder.
 CUT_OFF = """() => [...document.querySelectorAll(".board-controls select, [placeholder]")].flatMap(field => {
   if (!field.checkVisibility()) return [];
   const copy = field.cloneNode();
-  if (field.options) copy.append(field.options[0].cloneNode(true));
+  if (field.options) copy.append(field.selectedOptions[0].cloneNode(true));
   copy.style.cssText = "position: fixed; width: max-content; min-width: 0; field-sizing: content";
   field.after(copy);
   const lacking = Math.round(copy.offsetWidth - field.offsetWidth);
   copy.remove();
-  return lacking > 1 ? [`${field.placeholder ?? field.options[0].text}: ${lacking} pixels`] : [];
+  return lacking > 1 ? [`${field.placeholder ?? field.selectedOptions[0].text}: ${lacking} pixels`] : [];
 })"""
+PAST_THE_EDGE = """() => [...document.querySelectorAll(".tabs, .site-nav")]
+  .filter(row => row.scrollWidth > row.clientWidth).map(row => row.innerText)"""
 
 
 def test_pages_fit_a_phone_and_pass_axe(make_arena, serve, new_page):
@@ -31,6 +33,7 @@ def test_pages_fit_a_phone_and_pass_axe(make_arena, serve, new_page):
         def check(page=page, code=code):
             assert_fits_screen(page)
             assert page.evaluate(CUT_OFF) == []
+            assert page.evaluate(PAST_THE_EDGE) == []
             if code in ("ar", "ja"):
                 assert_accessible(page)
 

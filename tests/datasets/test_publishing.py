@@ -1,5 +1,7 @@
 import hashlib
+import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +12,7 @@ from app.releases.publishing import keep_release
 from tests.support.arenas import config_for
 from tests.support.datasets import QUICK_RATINGS
 from tests.support.stored_votes import add_votes
+from tests.support.voting import finish, start
 
 
 @pytest.fixture
@@ -46,6 +49,9 @@ def test_anyone_downloads_the_file_that_was_published_and_a_second_run_adds_none
         (f"{release.name}-2", 6, True),
         (release.name, 5, True),
     ]
+    page = client.get("/data").text
+    assert f">{release.name}.zip<" in page and f">{release.name}-2.zip<" in page
+    assert f"{release.created_at:%H:%M}" in page
 
 
 def test_runs_that_overlap_each_other_and_the_console_publish_once(arena, tmp_path):
@@ -72,3 +78,22 @@ def test_a_run_that_is_refused_publishes_nothing(arena, command):
         refused = command("export", *arguments, "--publish", check=False)
         assert refused.returncode and cause in refused.stderr
     assert kept(arena) == [] and not list(command.folder.glob("*votes*"))
+
+
+@pytest.mark.only("sqlite")
+def test_each_pinned_snapshot_is_named_by_its_board(arena, command):
+    add_votes(arena, "Aurora 70B", "Birch 9B", "ab", category="image")
+    said = command("export", "all.zip", "--publish").stderr
+    boards = re.findall("Pinned bt, (.*): /leaderboard/snapshots/", said)
+    assert boards == ["overall", "category image"]
+
+
+@pytest.mark.only("sqlite")
+def test_voters_are_told_that_erasure_reaches_kept_releases(client):
+    finish(client, start(client))
+    assert "also leave the releases on the Data page" in client.get("/me").text
+
+
+def test_the_manuals_crontab_does_not_rely_on_the_path():
+    manual = (Path(__file__).parents[2] / "docs" / "import-export.md").read_text("utf-8")
+    assert re.findall(r"^0 5 \* \* 1 .*&& (\S+)", manual, re.MULTILINE) == [".venv/bin/arena"]

@@ -149,7 +149,7 @@ def test_a_withdrawn_study_takes_its_snapshots_out_of_a_releases_links(arena, cl
 @pytest.mark.only("sqlite")
 def test_the_command_prints_the_links_to_a_release_files_snapshots(arena, client, command):
     add_votes(arena, "P", "Q", "aab")
-    link = command("export", "r.zip").stderr.partition("Pinned bt: ")[2].split()[0]
+    link = command("export", "r.zip").stderr.partition("Pinned bt, overall: ")[2].split()[0]
     assert "3 votes" in client.get(link).text
 
 

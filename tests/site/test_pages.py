@@ -120,7 +120,7 @@ def test_the_privacy_page_follows_the_settings(client, make_arena, serve, connec
         assert said in usual and said not in strict
     for said in (
         *("through Example Cloud", "links your conversations", "content check", "label their topic"),
-        *("after 30 days", "Only the people who run", "cc0-1.0"),
+        *("after 30 days", "Only the people who run", "sees those ratings", "cc0-1.0"),
     ):
         assert said in strict and said not in usual
 
@@ -131,7 +131,8 @@ def test_the_privacy_page_gives_no_hint_of_who_is_behind_a_code_name(make_arena,
     pages = []
     for provider in providers:
         models = [AURORA, BIRCH, CEDAR | {"provider": provider, "code_name": "Heron"}]
-        arena = make_arena(providers=providers, models=models, site=site)
+        topics = {"model": CEDAR["name"], "names": {"Law": "Legal questions."}}
+        arena = make_arena(providers=providers, models=models, site=site, topics=topics)
         pages.append(text_of(connect(serve(arena)).get("/privacy")))
     assert pages[0] == pages[1] and "Example Cloud" in pages[0] and "private trial" in pages[0]
     assert not re.search("Evergreen|Cedar|Heron|Aurora", pages[0])
@@ -155,3 +156,24 @@ def test_where_voters_sign_in_they_can_read_the_terms_and_the_privacy_page_first
     paths = ("/terms", "/accent.css", "/pages/about", "/terms/box")
     assert [client.get(path).status_code for path in paths] == [200, 200, 401, 401]
     assert client.post("/terms", data={"terms": "1"}).status_code == 401
+
+
+@pytest.mark.parametrize(
+    ("named_mode", "answering"), [("admins", "Cloud."), ("everyone", "Bench, Cloud,? and Lab.")]
+)
+def test_the_privacy_page_tells_those_that_answer_from_those_that_label_or_judge(
+    make_arena, serve, connect, fake, named_mode, answering
+):
+    names = {"gateway": "Cloud", "lab": "Lab", "bench": "Bench"}
+    judge = {"name": "Judge", "provider": "bench", "model": "judge", "weight": 0}
+    arena = make_arena(
+        providers={name: {"protocol": "openai", "base_url": fake.base_url} for name in names},
+        models=[AURORA, BIRCH, CEDAR | {"provider": "lab", "weight": 0}, judge],
+        site={"provider_names": names},
+        battles={"named_mode": named_mode},
+        topics={"model": CEDAR["name"], "names": {"Law": "Legal questions."}},
+    )
+    page = text_of(connect(serve(arena)).get("/privacy"))
+    assert re.search(f"Models are reached through {answering}", page)
+    assert "a model at Lab may read your prompts" in page
+    assert ("such as judges, are reached through Bench." in page) == (named_mode == "admins")

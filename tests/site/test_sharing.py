@@ -5,8 +5,10 @@ from xml.etree import ElementTree
 import pytest
 
 from app.leaderboard.fitting.job import refit
+from tests.support.admins import BROWSER, sign_in_client
 from tests.support.arenas import AS_ADMIN, AURORA, BIRCH
 from tests.support.stored_votes import add_votes
+from tests.support.voting import finish, start, vote
 
 pytestmark = pytest.mark.only("sqlite")
 API, EMBED, BADGE = "/api/v1/leaderboard", "/leaderboard/embed", "/leaderboard/badge.svg"
@@ -92,3 +94,35 @@ def test_a_board_that_is_not_public_is_not_shared(open_arena, closed):
     assert "public" not in as_admin.headers["cache-control"]
     assert "access-control-allow-origin" not in client.get(API, headers=AS_ADMIN | {"origin": FRIEND}).headers
     assert "badge.svg" not in client.get("/leaderboard/model?name=Birch 9B", headers=AS_ADMIN).text
+
+
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [
+        ({"ratings": {"public": False}}, "not public"),
+        ({"signed_in": True}, "not public"),
+        ({}, "Not on this"),
+    ],
+)
+def test_a_badge_with_no_rank_to_show_is_still_a_picture(open_arena, settings, said):
+    reply = open_arena(**settings).get(BADGE, params={"name": "Gone"}, headers={"accept": "image/*"})
+    assert (reply.status_code, reply.headers["content-type"]) == (200, "image/svg+xml")
+    assert said in "".join(ElementTree.fromstring(reply.text).itertext())
+    assert "set-cookie" not in reply.headers and "public" not in reply.headers["cache-control"]
+
+
+def test_the_badges_snippet_keeps_the_readers_language(open_arena):
+    page = unescape(open_arena().get("/leaderboard/model?name=Birch 9B&lang=fr").text)
+    assert re.search(r"\]\(http[^)]*badge\.svg[^)]*lang=fr", page)
+
+
+def test_only_those_who_may_open_a_private_board_get_a_link_to_it(make_arena, serve, connect):
+    url = serve(arena := make_arena(ratings={"public": False}))
+    voter, viewer = connect(url), sign_in_client(arena, connect(url), role="viewer")
+    finish(voter, battle := start(voter))
+    vote(voter, battle)
+    for path in ("/", "/me", "/data", "/privacy", f"/battles/{battle}", "/leaderboard"):
+        assert 'href="/leaderboard' not in voter.get(path, headers=BROWSER).text
+    assert "leaderboard is not public" in voter.get("/leaderboard").json()["detail"]
+    for path in ("/", "/leaderboard", "/admin"):
+        assert re.search('"/leaderboard"[^>]*>Leaderboard<', viewer.get(path, headers=BROWSER).text)

@@ -12,9 +12,11 @@ from app.cli.output import FormatOption, print_csv, print_json, print_lines, pri
 from app.cli.steps import steps
 from app.errors import UserError
 from app.exports import ExportOptions, Filters, export_file, undated_note
+from app.leaderboard import words
 from app.notices import counted
 from app.releases import RELEASE_WORDING, About, publish_release, release_file
 from app.studies.exports import verify_archive
+from app.votes import Slice
 
 _CHOOSING, _RELEASE = "Choosing votes", "For a release"
 _ENDINGS = (".jsonl", ".csv", ".parquet", ".jsonl.gz", ".csv.gz", ".zip")
@@ -88,14 +90,13 @@ def export(
                 done = "Published it" if is_new else "The same release is already published"
                 published = [f"{done} as {kept.name}: {site}/data#{kept.name}"]
                 if not arena.config.ratings.public:
-                    warnings.append("The leaderboard is for admins only, but this release shows its boards.")
+                    warnings.append("The leaderboard is not public, but this release shows its boards.")
             else:
                 manifest, snapshots = release_file(arena, path, options, about, show)
             votes, undated = manifest.votes, manifest.undated_omitted
-            pinned = [
-                f"Pinned {each.method}{f' of {each.source}' if each.source else ''}: {each.url}"
-                for each in snapshots
-            ]
+            for each in snapshots:
+                board = words.slice_title(Slice(each.category or "", language or "", each.source or ""))
+                pinned.append(f"Pinned {each.method}, {board}: {each.url}")
             if manifest.license == "unknown":
                 warnings.append("It states no licence. Pass --license, or set `license` under [datasets].")
         else:

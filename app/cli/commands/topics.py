@@ -35,6 +35,7 @@ def list_(format: FormatOption = "table") -> None:
         print_lines(
             f"Model-labelled: {counted(found.labelled - found.corrected, 'vote')}. "
             f"Corrected by an admin: {found.corrected:,}. No topic fits {found.without_topic:,} of them all.",
+            "A topic's board may count fewer: it has no votes on images, and none that are left out.",
             f"Waiting: {found.waiting:,} with no topics yet, and {found.outdated:,} with another list's.",
             *([f"Given up: {causes}."] if causes else []),
         )

@@ -24,8 +24,10 @@ def model_badge(site_name: str, board: BoardView, of: Slice, place: int) -> str:
     height, split = _ROW + _NOTE_ROW * len(notes) + 4, width - rank_width
     label = " · ".join([line.model, rank, *notes])
     below = (svg.text(width / 2, _ROW + 2 + _NOTE_ROW * (at + 0.45), note) for at, note in enumerate(notes))
-    return svg.element(
-        "svg",
+    return _picture(
+        width,
+        height,
+        label,
         svg.group("paper", svg.element("rect", width=width, height=height)),
         svg.group("ink", svg.element("rect", width=width, height=_ROW)),
         svg.group("soft", svg.element("rect", x=split, width=rank_width, height=_ROW)),
@@ -34,6 +36,19 @@ def model_badge(site_name: str, board: BoardView, of: Slice, place: int) -> str:
         ),
         svg.group("soft", *below, font_size=_NOTE_SIZE),
         svg.group("ink", svg.line([(0, 0), (width, 0), (width, height), (0, height), (0, 0)], 2)),
+    )
+
+
+def notice_badge(text: str) -> str:
+    width = round(svg.text_width(text) + 2 * _PADDING)
+    ground = svg.group("soft", svg.element("rect", width=width, height=_ROW))
+    return _picture(width, _ROW, text, ground, svg.group("paper", svg.text(width / 2, _ROW / 2, text)))
+
+
+def _picture(width: int, height: int, label: str, *parts: str) -> str:
+    return svg.element(
+        "svg",
+        *parts,
         tip=label,
         xmlns="http://www.w3.org/2000/svg",
         width=width,

@@ -84,9 +84,8 @@ def read_admin(request: Request, arena: ArenaDep) -> bool:
     """Whether someone with a role asks. Refuses anyone else where the leaderboard is not public."""
     is_admin = has_role(request, "viewer")
     if not (is_admin or arena.config.ratings.public):
-        raise refusal(
-            request, Unauthorized(_("This arena shows its leaderboard to admins only. Sign in at /admin."))
-        )
+        message = _("This arena's leaderboard is not public. The people who run it can sign in at /admin.")
+        raise refusal(request, Unauthorized(message))
     return is_admin
 
 
