@@ -155,6 +155,11 @@ def feedback(world):
     return Case(f"/battles/{battle}", "/feedback", typed={"comment": "Clear."}, stale={"comment": ""})
 
 
+@case("/terms")
+def accept_terms(world):
+    return Case("/terms", typed={"terms": "1"})
+
+
 @case("/me/privacy")
 def opt_out(world):
     answered(world)

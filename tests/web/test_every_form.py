@@ -55,8 +55,11 @@ def settled(arena):
 
 
 @pytest.fixture
-def arena(make_arena):
-    return make_arena(ratings=QUICK_RATINGS)
+def arena(make_arena, request, tmp_path):
+    if "accept_terms" not in request.node.name:  # terms would hold back the other cases' prompts
+        return make_arena(ratings=QUICK_RATINGS)
+    (file := tmp_path / "terms.md").write_text("Be kind.")
+    return make_arena(site={"pages": {"terms": file}, "terms_version": "1"})
 
 
 def test_every_route_that_takes_a_form_has_a_case(arena):
