@@ -9,7 +9,8 @@ from contextlib import ExitStack, closing, suppress
 import httpx
 from sqlalchemy import func, select
 
-from app.db.database import Database
+from app.db import Database, now
+from app.jobs.tables import JobRun
 from app.leaderboard.tables import BoardState, SnapshotDetails
 from app.texts.tables import Battle
 from app.vocabulary import OUTCOMES
@@ -87,6 +88,8 @@ def kill_while_voting(victims, fake, folder, *, webs, voters, refit_seconds):
         command.configure(config_for(fake.base_url, ratings={"refit_seconds": refit_seconds}))
         processes = {name: command.start(*arguments[name]) for name in arguments}
 
+        killed_at = dict.fromkeys(arguments, now())
+
         def until(condition):
             def supervised():
                 # What was still starting when Postgres was killed has ended with an error.
@@ -103,6 +106,8 @@ def kill_while_voting(victims, fake, folder, *, webs, voters, refit_seconds):
             until(lambda: len(crowd.acknowledged) > before)
             affected = [url for name, url in urls.items() if victim in (name, "postgres")]
             until(lambda: all(is_ready(probe, url) for url in affected))
+            if victim == "worker":
+                until(lambda: _count(db, JobRun, JobRun.started_at > killed_at[victim]))
             time.sleep(chance.uniform(0, 0.3))
             if victim == "postgres":
                 cluster.kill()
@@ -110,6 +115,7 @@ def kill_while_voting(victims, fake, folder, *, webs, voters, refit_seconds):
             else:
                 processes[victim].kill()
                 processes[victim].wait()
+                killed_at[victim] = now()
 
         pool = stack.enter_context(ThreadPoolExecutor(voters))
         stack.callback(crowd.leaving.set)
