@@ -50,4 +50,6 @@ def cpu_seconds(process):
 def cluster_cpu_seconds(cluster):
     """A process's first four times are its own and those of its children that have ended."""
     server = psutil.Process(cluster.process.pid)
-    return sum(sum(each.cpu_times()[:4]) for each in (server, *server.children()))
+    while True:
+        with suppress(psutil.NoSuchProcess):  # one has just ended, and now counts with the server
+            return sum(sum(each.cpu_times()[:4]) for each in (server, *server.children()))

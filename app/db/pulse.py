@@ -66,7 +66,7 @@ class Pulse:
             connection = _Connection.connect(*address, **options)
         except psycopg.errors.ConnectionTimeout:
             if self._heard_at < started:
-                self._ask(started)
+                self._ask(-math.inf)  # frozen from now on, or the next in the queue would wait as long again
             raise
         connection.pulse = self
         self._hear()
