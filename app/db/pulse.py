@@ -9,8 +9,9 @@ import math
 import threading
 import time
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
+from multiprocessing.connection import wait
 from typing import Any
 
 import psycopg
@@ -109,17 +110,23 @@ class Pulse:
                 threading.Thread(target=self._keep_asking, daemon=True).start()
 
     def _keep_asking(self) -> None:
-        """On connections of its own, since the pool's may all be waiting. A refusal is an answer too."""
         while self._unanswered_since < math.inf:
-            try:
-                with psycopg.connect(*self._address, **self._options, autocommit=True) as connection:
-                    connection.execute("SELECT 1")  # a pooler would accept the connection by itself
-            except psycopg.errors.ConnectionTimeout:
-                continue
-            except psycopg.Error:
-                pass
-            self._hear()
+            if self._is_answered():
+                self._hear()
         self._asking.release()
+
+    def _is_answered(self) -> bool:
+        """On a connection of its own, since the pool's may all be waiting. A refusal is an answer too."""
+        try:
+            with closing(psycopg.connect(*self._address, **self._options)) as connection:
+                connection.pgconn.send_query(b"SELECT 1")  # a pooler would accept the connection by itself
+                # Not for ever: this server may stay frozen while another takes over its address.
+                if not wait([connection.fileno()], FROZEN_AFTER):
+                    return False
+                connection.pgconn.consume_input()
+        except psycopg.Error as error:
+            return not isinstance(error, psycopg.errors.ConnectionTimeout)
+        return True
 
 
 class _Frozen(psycopg.OperationalError):

@@ -1,10 +1,14 @@
 """Postgres stops or freezes for a while, and nothing is the worse for it. The clocks are shortened."""
 
+import os
+import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import timedelta
 
 import httpx
+import psycopg
 import pytest
 from sqlalchemy import event, func, select, text
 from sqlalchemy.exc import OperationalError
@@ -172,6 +176,27 @@ def test_a_turn_whose_commit_is_not_answered_is_paid_for_once(arena, client, mon
 def test_a_slow_query_is_not_taken_for_a_freeze(arena, url):
     with arena.db.read() as session:
         assert session.scalar(text("SELECT 1 FROM pg_sleep(2)")) == 1
+
+
+def test_a_server_that_stays_frozen_is_not_waited_for_once_another_answers(arena, client, monkeypatch):
+    """As after a failover: the connection that asks gets no answer ever, and new ones do."""
+    connect, frozen = psycopg.connect, []
+
+    def connect_and_freeze_the_first(*arguments, **options):
+        connection = connect(*arguments, **options)
+        if not frozen:
+            frozen.append(connection.info.backend_pid)
+            os.kill(frozen[0], signal.SIGSTOP)
+        return connection
+
+    with monkeypatch.context() as patch:
+        patch.setattr(psycopg, "connect", connect_and_freeze_the_first)
+        with suppress(OperationalError), arena.db.read() as session:
+            session.execute(text("SELECT pg_sleep(1.5)"))
+    try:
+        wait_for(lambda: client.get("/readyz").is_success, seconds=10)
+    finally:
+        os.kill(frozen[0], signal.SIGCONT)
 
 
 def test_a_job_and_a_download_under_way_wait_for_the_end_of_a_freeze(
