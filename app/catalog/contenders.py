@@ -123,6 +123,7 @@ def _load(arena: Arena, session: Session, *conditions: ColumnElement[bool] | obj
         .join(Model, Model.id == ModelVersion.model_id)
         .where(ModelVersion.provider.in_(arena.config.providers), *conditions)  # type: ignore[arg-type]
         .order_by(ModelVersion.id)
+        .execution_options(populate_existing=True)  # the session may hold a model as it was a moment ago
     )
     return [
         Contender(

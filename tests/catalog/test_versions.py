@@ -85,3 +85,14 @@ def test_the_models_are_loaded_again_when_another_process_changes_one_and_only_t
         with other.db.write() as session:
             session.execute(update(table).filter_by(id=1).values(values))
         assert shows(loaded()[0]), values
+
+
+@pytest.mark.only("postgres")
+def test_a_page_that_read_a_model_just_before_its_change_leaves_no_old_copy_for_battles(arena):
+    with arena.db.read() as page:
+        shown = page.get(Model, 1)
+        with arena.db.write() as session:
+            session.execute(update(Model).filter_by(id=shown.id).values(weight=0))
+        active_contenders(arena, page)
+    with arena.db.read() as session:
+        assert active_contenders(arena, session)[0].weight == 0
