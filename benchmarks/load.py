@@ -19,7 +19,8 @@ import math
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import aiohttp
 import numpy as np
@@ -200,64 +201,65 @@ def limit(versions, base_url, size):
 def wal(versions, base_url, _size):
     """Each battle has a cluster to itself, so that it shares no commit, and all can run at once."""
 
-    def logged(version, length):
-        with Postgres(durable=True) as cluster:
-            database, tally = cluster.create_database(), Tally()
-            with (
-                warm_arena(version, database, base_url, "--no-jobs") as (url, _),
-                psycopg.connect(database, autocommit=True) as connection,
-            ):
-                connection.execute("VACUUM ANALYZE")  # or autovacuum would tidy up after the migrations
-                [before] = connection.execute("SELECT pg_current_wal_insert_lsn()").fetchone()
-                uvloop.run(battle(url, False, tally, length))
-                assert tally.battles, tally.errors
-                return connection.execute(
-                    "SELECT pg_current_wal_insert_lsn() - %s::pg_lsn", [before]
-                ).fetchone()[0]
+    async def logged(database, url, length):
+        # Autovacuum stays on, but would otherwise log its tidying after initdb and the migrations.
+        for name, command in itertools.product(("template1", None), ("VACUUM ANALYZE", "VACUUM")):
+            with psycopg.connect(database, dbname=name, autocommit=True) as connection:
+                connection.execute(command)
+        with psycopg.connect(database, autocommit=True) as connection:
+            before = connection.execute("SELECT pg_current_wal_insert_lsn()").fetchone()
+            await battle(url, False, tally := Tally(), length)
+            assert tally.battles, tally.errors
+            return connection.execute("SELECT pg_current_wal_insert_lsn() - %s::pg_lsn", before).fetchone()[0]
 
-    cases = list(itertools.product(versions, WAL_LENGTHS))
-    with ThreadPoolExecutor(len(cases)) as threads:
-        for (version, length), size in zip(
-            cases, threads.map(lambda case: logged(*case), cases), strict=True
-        ):
-            ratio = size / (2 * length)
-            print(f"{version.name}, answers of {length:,}: {size / 1000:,.0f} KB, {ratio:.1f} times the text")
+    with ExitStack() as stack, ThreadPoolExecutor(len(versions) * len(WAL_LENGTHS)) as threads:
+        sizes = {}
+        for length, version in itertools.product(reversed(WAL_LENGTHS), versions):
+            database = stack.enter_context(Postgres(durable=True)).create_database()
+            url, _ = stack.enter_context(warm_arena(version, database, base_url, "--no-jobs"))
+            sizes[length, version.name] = threads.submit(uvloop.run, logged(database, url, length))
+        for (length, name), size in sorted(sizes.items()):
+            kilobytes, ratio = size.result() / 1000, size.result() / (2 * length)
+            print(
+                f"{name}, answers of {length:,}: {kilobytes:,.0f} KB, {ratio:.1f} times the text", flush=True
+            )
 
 
-async def read_finished(writer_url, url, server):
+async def read_finished(arenas):
     """Battles are answered by one process and read from another, which has therefore never drawn them."""
 
-    async def read(voter, path):
-        async with voter.get(url + path) as reply:
+    async def read(voter, address):
+        async with voter.get(address) as reply:
             assert b"answer-code" in await reply.read()
 
-    async def milliseconds(path, readers):
-        ids = await asyncio.gather(*(answered(voter, READ_LENGTH, []) for _ in range(READ_BATTLES)))
-        async with turns:
-            started = cpu_seconds(server)
-            for id in ids:
-                await asyncio.gather(*(read(voter, path.format(id)) for _ in range(readers)))
-            return (cpu_seconds(server) - started) / READ_BATTLES * 1000
-
-    turns = asyncio.Lock()
-    async with new_voter(writer_url) as voter:
+    async def write(voter):
         await answered(voter, 100)  # which gives it its cookie
-        cases = list(itertools.product(("/battles/{}", "/battles/{}/stream?turn=1"), (1, READERS)))
-        return zip(cases, await asyncio.gather(*(milliseconds(*case) for case in cases)), strict=True)
+        count = len(cases) * (READ_BATTLES + 1)
+        return await asyncio.gather(*(answered(voter, READ_LENGTH, []) for _ in range(count)))
+
+    cases = list(itertools.product(("/battles/{}", "/battles/{}/stream?turn=1"), (1, READERS)))
+    voters = {name: new_voter(writer_url) for name, (writer_url, _, _) in arenas.items()}
+    ids = dict(zip(voters, await asyncio.gather(*map(write, voters.values())), strict=True))
+    for path, count in cases:
+        spent = {name: [] for name in arenas}
+        for _, (name, (_, url, server)) in itertools.product(range(READ_BATTLES + 1), arenas.items()):
+            address, started = url + path.format(ids[name].pop()), cpu_seconds(server)
+            await asyncio.gather(*(read(voters[name], address) for _ in range(count)))
+            spent[name].append(cpu_seconds(server) - started)
+        means = (f"{name} {np.mean(seconds[1:]) * 1000:.0f} ms" for name, seconds in spent.items())
+        print(f"{count} at once for {path.format('ID')}:", ", ".join(means), flush=True)
+    for voter in voters.values():
+        await voter.close()
 
 
 def readers(versions, base_url, _size):
-    for version in versions:
-        with Postgres() as cluster:
-            database = cluster.create_database()
-            with (
-                warm_arena(version, database, base_url, "--no-jobs") as (writer_url, _),
-                warm_arena(version, database, base_url, "--no-jobs") as (url, server),
-            ):
-                for (path, count), spent in uvloop.run(read_finished(writer_url, url, server)):
-                    print(
-                        f"{version.name}, {count} at once for {path.format('ID')}: {spent:.0f} ms", flush=True
-                    )
+    """The versions take turns, battle by battle. The first of each pays for connections and templates."""
+    with ExitStack() as stack:
+        cluster, arenas = stack.enter_context(Postgres()), {}
+        for version in versions:
+            arena = partial(warm_arena, version, cluster.create_database(), base_url, "--no-jobs")
+            arenas[version.name] = stack.enter_context(arena())[0], *stack.enter_context(arena())
+        uvloop.run(read_finished(arenas))
 
 
 def main():
