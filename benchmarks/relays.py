@@ -55,6 +55,7 @@ def serve(base_url, port):
         nonlocal session
         session, app = aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)), web.Application()
         app.router.add_post("/v1/chat/completions", relay)
+        app.on_cleanup.append(lambda _: session.close())
         return app
 
     session = None
