@@ -13,9 +13,8 @@ from app.battles.streaming.turn import RunningTurn
 TICK_SECONDS = 0.1
 CROWD = 20
 CROWDED_TICK_SECONDS = 0.2
-# A crowd is served in groups. After each, votes and new battles get at least this share of its time.
+# A crowd is served in groups, so that votes and new battles get their turn in between.
 GROUP = 25
-REST = 0.5
 # Turns of the event loop that take waiting bytes to an answer, or released text to its streams.
 _LOOP_TURNS = 2
 
@@ -34,7 +33,7 @@ async def keep_pacing(running: Callable[[], list[RunningTurn]]) -> None:
             group = turns[start : start + GROUP]
             spent = await _serve(group)
             share = CROWDED_TICK_SECONDS * len(group) / len(turns)
-            await asyncio.sleep(max(share - spent, spent * REST))
+            await asyncio.sleep(max(share - spent, 0))
 
 
 async def _serve(group: Sequence[RunningTurn]) -> float:
