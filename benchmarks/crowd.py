@@ -9,23 +9,26 @@ battle, once the start's lead-in is over.
 """
 
 import asyncio
+import itertools
 import multiprocessing
 import random
-import threading
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import aiohttp
 import uvloop
+from aiohttp import web
 
 from benchmarks.rendering import section
-from tests.support.fake_provider import FakeProvider, Script
+from tests.support.fake_wire import OpenAIWire
 
 MODELS = [f"live-{number}" for number in range(20)]
 LENGTH, CHUNK, CHUNKS_A_SECOND = 2400, 4, 30
 ANSWER_SECONDS = LENGTH / CHUNK / CHUNKS_A_SECOND
 LEAD_IN_SECONDS = 3
+PHASES = 10  # into which the streams are spread between two chunks
 
 
 @dataclass
@@ -46,12 +49,51 @@ def _answer(messages):
     return text[:length]
 
 
+class _Models:
+    """The tests' fake provider costs as much CPU a chunk as the arena does, and would be the first to lag.
+
+    This one has a single clock for all streams. Each chunk is still a write of its own, made when it is due.
+    """
+
+    def __init__(self):
+        self.wire, self.streams = OpenAIWire(), [{} for _ in range(PHASES)]
+        self.chunk = lru_cache(2**16)(lambda text: _chunked(self.wire.text(text)))
+        self.phase = 0
+
+    async def answer(self, request):
+        text = _answer((await request.json())["messages"])
+        response = web.StreamResponse(headers={"content-type": "text/event-stream"})
+        await response.prepare(request)
+        await response.write(self.wire.start(0))
+        chunks = (self.chunk(text[at : at + CHUNK]) for at in range(0, len(text), CHUNK))
+        self.streams[self.phase][request.transport] = chunks, (ended := asyncio.Event())
+        await ended.wait()
+        await response.write(self.wire.end(usage=(8, len(text) // CHUNK)))
+        return response
+
+    async def serve(self, pipe):
+        (app := web.Application()).router.add_post("/v1/chat/completions", self.answer)
+        await (runner := web.AppRunner(app, access_log=None)).setup()
+        await web.TCPSite(runner, "127.0.0.1", 0, backlog=2048).start()
+        pipe.send(f"http://127.0.0.1:{runner.addresses[0][1]}/v1")
+        started = time.monotonic()
+        for tick in itertools.count():
+            await asyncio.sleep(started + tick / PHASES / CHUNKS_A_SECOND - time.monotonic())
+            streams, self.phase = self.streams[tick % PHASES], (tick + 1) % PHASES
+            for transport, (chunks, ended) in list(streams.items()):
+                if (chunk := next(chunks, None)) and not transport.is_closing():
+                    transport.write(chunk)
+                else:
+                    del streams[transport]
+                    ended.set()
+
+
+def _chunked(data):
+    return b"%x\r\n%s\r\n" % (len(data), data)
+
+
 def _serve_models(pipe):
-    asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())  # which leaves more of the machine to the arena
-    with FakeProvider(record=False) as fake:
-        fake.default = Script(_answer, chunk_size=CHUNK, delay=1 / CHUNKS_A_SECOND)
-        pipe.send(fake.base_url)
-        threading.Event().wait()
+    uvloop.run(_Models().serve(pipe))
 
 
 @contextmanager
