@@ -56,7 +56,7 @@ class SnapshotDetails(Base):
     # `Pairs.pack`.
     pairs: Mapped[bytes]
     past_digest: Mapped[str | None] = mapped_column(ForeignKey("board_pasts.digest"))
-    # `history.pack_history` of what follows that past: the board itself. Version 0.2 kept all dates here.
+    # `history.pack_history` of what follows that past: the board itself. A row with no past holds all dates here.
     history: Mapped[bytes | None] = mapped_column(deferred=True)
 
 

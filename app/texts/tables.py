@@ -100,7 +100,7 @@ class Turn(Base):
     failure: Mapped[str | None]
     prompt: Mapped[str]
     # Written when the turn ends, since rewriting them as they grow would cost the square of their length.
-    # Until then the text is in `turn_pieces`, except in a turn that version 0.2 or earlier is answering.
+    # Until then the text is in `turn_pieces`, except in a turn that an earlier version is answering.
     answer_a: Mapped[str] = mapped_column(default="")
     answer_b: Mapped[str] = mapped_column(default="")
     reasoning_a: Mapped[str] = mapped_column(default="")
