@@ -56,7 +56,7 @@ class SnapshotDetails(Base):
     # `Pairs.pack`.
     pairs: Mapped[bytes]
     past_digest: Mapped[str | None] = mapped_column(ForeignKey("board_pasts.digest"))
-    # `history.pack_history` of what follows that past: the board itself. A row with no past holds all dates here.
+    # `history.pack_history` of what follows that past: the board itself. With no past, all dates.
     history: Mapped[bytes | None] = mapped_column(deferred=True)
 
 
