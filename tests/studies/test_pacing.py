@@ -5,6 +5,7 @@ import asyncio
 import pytest
 from sqlalchemy import select
 
+from app.catalog import Answer
 from app.catalog.tables import Model
 from app.jobs.progress import TASK_WORDING
 from app.jobs.tables import Task
@@ -20,18 +21,31 @@ pytestmark = pytest.mark.only("sqlite")
 
 
 class Clock:
-    """Stands still, except that a wait moves it on at once."""
+    """Stands still, except that a wait moves it on as soon as no call is on its way."""
 
     now = 0.0
+    calls = 0
 
     async def sleep(self, seconds):
+        await asyncio.sleep(0)
+        while self.calls:  # or a call would take minutes, depending on how busy the machine is
+            await asyncio.sleep(0.001)
         self.now += max(seconds, 0.001)
         await asyncio.sleep(0)
 
 
 @pytest.fixture(autouse=True)
 def clock(monkeypatch):
-    clock = Clock()
+    clock, run = Clock(), Answer.run
+
+    async def counted(*arguments, **options):
+        clock.calls += 1
+        try:
+            return await run(*arguments, **options)
+        finally:
+            clock.calls -= 1
+
+    monkeypatch.setattr(Answer, "run", counted)
     monkeypatch.setattr(pace, "monotonic", lambda: clock.now)
     monkeypatch.setattr(pace, "sleep", clock.sleep)
     monkeypatch.setattr(pace, "_LOOK_UP_SECONDS", 30)
