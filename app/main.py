@@ -145,7 +145,7 @@ def create_app(arena: Arena | None = None) -> FastAPI:
     app.add_middleware(GZipMiddleware, minimum_size=2000, compresslevel=4)
     app.add_middleware(sharing.ShareJson, config=arena.config)
     app.add_middleware(Guard, server=server)
-    app.add_middleware(language.SpeakLanguage, languages=arena.languages)
+    app.add_middleware(language.SpeakLanguage)
     app.add_middleware(MeasureRequests, log_requests=server.log_requests)
     app.add_middleware(ProxyHeadersMiddleware, trusted_hosts=[str(net) for net in server.trusted_proxies])
     return app

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.errors import NotFound
 from app.languages import ENGLISH, PLURAL_SAMPLES, Language, _, speaking
-from app.translations import Languages, script_messages
+from app.translations import script_messages
 from app.web.access import ArenaDep, get_arena
 from app.web.cookies import add_lasting_cookie, is_https
 
@@ -30,23 +30,23 @@ def language_of(request: Request) -> Language:
     """`?lang=`, else the switcher's cookie, else Accept-Language. The API heeds only the first."""
     if is_english_only(request):
         return ENGLISH
-    languages = get_arena(request).languages
-    if asked := _asked_for(request, languages):
+    if asked := _asked_for(request):
         return asked
     if request.scope["path"].startswith("/api/"):
         return ENGLISH
+    languages = get_arena(request).languages
     chosen = languages.offered.get(request.cookies.get(LANGUAGE_COOKIE, ""))
     return chosen or languages.negotiate(request.headers.get("accept-language", ""))
 
 
-def _asked_for(request: Request, languages: Languages) -> Language | None:
+def _asked_for(request: Request) -> Language | None:
     in_query = b"lang=" in request.scope["query_string"]
-    return languages.find(request.query_params.get("lang", "")) if in_query else None
+    return get_arena(request).languages.find(request.query_params.get("lang", "")) if in_query else None
 
 
 class SpeakLanguage:
-    def __init__(self, app: ASGIApp, languages: Languages) -> None:
-        self.app, self.languages = app, languages
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["path"].startswith("/static/"):
@@ -57,19 +57,19 @@ class SpeakLanguage:
 
         def send_with_headers(message: Message) -> Any:
             if message["type"] == "http.response.start":
-                _add_headers(MutableHeaders(scope=message), request, _asked_for(request, self.languages))
+                _add_headers(MutableHeaders(scope=message), request)
             return send(message)
 
         with speaking(language):
             await self.app(scope, receive, send_with_headers)
 
 
-def _add_headers(headers: MutableHeaders, request: Request, asked: Language | None) -> None:
+def _add_headers(headers: MutableHeaders, request: Request) -> None:
     if is_english_only(request) or request.scope["path"].startswith("/api/"):
         return
     if headers.get("cache-control") != "no-store":
         headers.add_vary_header("Accept-Language, Cookie")
-    elif asked and _is_a_visit(request):
+    elif (asked := _asked_for(request)) and _is_a_visit(request):
         # So that what the page goes on to ask for comes in the same language.
         secure = is_https(request, get_arena(request).config.server)
         add_lasting_cookie(headers, LANGUAGE_COOKIE, asked.code, secure)
