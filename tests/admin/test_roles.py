@@ -37,16 +37,6 @@ NEW = {"password": PASSWORD, "again": PASSWORD}
 
 
 @pytest.fixture
-def app(arena):
-    return create_app(arena)
-
-
-@pytest.fixture
-def url(app, cleanup):
-    return cleanup.enter_context(serving(app))
-
-
-@pytest.fixture
 def signed_in(arena, url, connect):
     """`signed_in("viewer")` is the client of an account with that role, named for it."""
     return lambda role, name=None: sign_in_client(arena, connect(url), name or role, role)

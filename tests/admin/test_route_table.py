@@ -6,9 +6,7 @@ import pytest
 from fastapi.routing import iter_route_contexts
 
 from app.auth.sessions import SESSION_COOKIE
-from app.main import create_app
 from tests.support.admins import BROWSER, logged_actions, sign_in_client
-from tests.support.arenas import serving
 from tests.support.voting import play
 
 pytestmark = pytest.mark.only("sqlite")
@@ -53,16 +51,6 @@ def forgeable(admin, routes):
         if method not in ("GET", "HEAD")
         and any(admin.request(method, path, **forgery).status_code != 403 for forgery in forgeries)
     ]
-
-
-@pytest.fixture
-def app(arena):
-    return create_app(arena)
-
-
-@pytest.fixture
-def url(app, cleanup):
-    return cleanup.enter_context(serving(app))
 
 
 def test_every_admin_and_export_route_refuses_a_visitor_a_voter_and_a_forged_form(

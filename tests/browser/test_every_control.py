@@ -10,7 +10,6 @@ from fastapi.responses import HTMLResponse
 from app.auth import accounts
 from app.exports.tokens import create_token
 from app.jobs.tasks import running
-from app.main import create_app
 from app.resources import STATIC
 from app.web.guard import VOTER_COOKIE
 from tests.support import datasets
@@ -66,16 +65,6 @@ def arena(make_arena, tmp_path):
         ratings=datasets.QUICK_RATINGS,
         topics=topics_section(),
     )
-
-
-@pytest.fixture
-def app(arena):
-    return create_app(arena)
-
-
-@pytest.fixture
-def url(app, cleanup):
-    return cleanup.enter_context(serving(app))
 
 
 @pytest.mark.timeout(900)

@@ -106,8 +106,13 @@ def serve(cleanup):
 
 
 @pytest.fixture
-def url(serve, arena):
-    return serve(arena)
+def app(arena):
+    return create_app(arena)
+
+
+@pytest.fixture
+def url(app, cleanup):
+    return cleanup.enter_context(serving(app))
 
 
 @pytest.fixture

@@ -12,8 +12,7 @@ from fastapi.openapi.utils import get_openapi
 from fastapi.routing import APIRoute, iter_route_contexts
 from pydantic import BaseModel
 
-from app.main import create_app
-from tests.support.arenas import AS_ADMIN, serving
+from tests.support.arenas import AS_ADMIN
 from tests.support.voting import API, finish, start
 
 pytestmark = pytest.mark.only("sqlite")
@@ -21,16 +20,6 @@ JSON = {"content-type": "application/json"}
 FEEDBACK = f"{API}/x/feedback"
 LONG = "x" * 200_001
 TOO_MANY, TOO_LONG, TOO_DEEP = "more than 1,000 values", "the limit is 200,000", "more than 20 levels"
-
-
-@pytest.fixture
-def app(arena):
-    return create_app(arena)
-
-
-@pytest.fixture
-def url(app, cleanup):
-    return cleanup.enter_context(serving(app))
 
 
 @pytest.fixture
